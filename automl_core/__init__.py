@@ -1,0 +1,59 @@
+"""AutoML for the rare case.
+
+Every public name is imported on first use, so that listing plugins loads no learning library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from automl_core.adapters import ClassifierLearner as ClassifierLearner
+    from automl_core.classifier import AutoMLClassifier as AutoMLClassifier
+    from automl_core.errors import InputError as InputError
+    from automl_core.errors import SearchError as SearchError
+    from automl_core.errors import SkipTrial as SkipTrial
+    from automl_core.features import Features as Features
+    from automl_core.hooks import hookimpl as hookimpl
+    from automl_core.learning import Context as Context
+    from automl_core.learning import Fold as Fold
+    from automl_core.learning import Learner as Learner
+    from automl_core.learning import Panel as Panel
+    from automl_core.learning import Predictor as Predictor
+    from automl_core.learning import Rows as Rows
+    from automl_core.learning import Sampler as Sampler
+    from automl_core.learning import Stopper as Stopper
+    from automl_core.learning import panels_of as panels_of
+    from automl_core.pipeline import Pipeline as Pipeline
+    from automl_core.space import Choice as Choice
+    from automl_core.space import Fixed as Fixed
+    from automl_core.space import Float as Float
+    from automl_core.space import Int as Int
+    from automl_core.space import Start as Start
+    from automl_core.space import parse_component as parse_component
+    from automl_core.specs import MetricSpec as MetricSpec
+    from automl_core.specs import ModelSpec as ModelSpec
+    from automl_core.specs import SamplerSpec as SamplerSpec
+
+_EXPORTS = {
+    "adapters": "ClassifierLearner",
+    "classifier": "AutoMLClassifier",
+    "errors": "InputError SearchError SkipTrial",
+    "features": "Features",
+    "hooks": "hookimpl",
+    "learning": "Context Fold Learner Panel Predictor Rows Sampler Stopper panels_of",
+    "pipeline": "Pipeline",
+    "space": "Choice Fixed Float Int Start parse_component",
+    "specs": "MetricSpec ModelSpec SamplerSpec",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,149 @@
+"""Make learners of scikit-learn classifiers, and samplers of imbalanced-learn resamplers."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from automl_core.errors import SkipTrial
+from automl_core.features import Features
+from automl_core.learning import Context, Fold, Learner, Predictor, Rows, Sampler, draw_by_weight
+from automl_core.specs import ModelSpec, SamplerSpec
+
+
+def build_learner(spec: ModelSpec, params: Mapping[str, Any]) -> Learner:
+    model = spec.load()(**params)
+    return model if hasattr(model, "fit_folds") else ClassifierLearner(model, input=spec.input)
+
+
+def build_sampler(spec: SamplerSpec, params: Mapping[str, Any]) -> Sampler:
+    sampler = spec.load()(**params)
+    return sampler if hasattr(sampler, "wrap") else Resampling(sampler)
+
+
+def _fresh(estimator: Any, context: Context) -> Any:
+    """An unfitted copy, with the context's seed and threads wherever it leaves them unset."""
+    from sklearn.base import clone
+
+    copy = clone(estimator, safe=False)
+    if hasattr(copy, "get_params"):
+        unset = [name for name, value in copy.get_params().items() if value is None]
+        values = {"random_state": context.seed}
+        if context.threads > 1:
+            values["n_jobs"] = context.threads
+        pairs = ((name, name.rpartition("__")[2]) for name in unset)
+        copy.set_params(**{name: values[last] for name, last in pairs if last in values})
+    return copy
+
+
+@dataclass(frozen=True, eq=False)
+class FittedClassifier:
+    """`classes` holds the class code behind each of the estimator's own labels 0, 1, ..."""
+
+    estimator: Any
+    input: str
+    classes: np.ndarray
+    n_classes: int
+
+    def predict_proba(self, X: Features) -> np.ndarray:
+        rows = getattr(X, self.input)
+        if hasattr(self.estimator, "predict_proba"):
+            known = self.estimator.predict_proba(rows)
+        elif hasattr(self.estimator, "decision_function"):
+            margins = self.estimator.decision_function(rows)
+            if margins.ndim == 1:
+                margins = np.column_stack([np.zeros_like(margins), margins])
+            known = np.exp(margins - margins.max(axis=1, keepdims=True))
+            known /= known.sum(axis=1, keepdims=True)
+        else:
+            known = np.eye(len(self.classes))[self.estimator.predict(rows)]
+        proba = np.zeros((len(rows), self.n_classes))
+        proba[:, self.classes] = known
+        return proba
+
+
+@dataclass(frozen=True)
+class ClassifierLearner:
+    """Trains a copy of a scikit-learn classifier on each fold. It never sees the watch rows.
+
+    A classifier that takes no `sample_weight` gets rows drawn in proportion to their weights.
+    """
+
+    estimator: Any
+    input: str = "dense"
+
+    def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
+        return list(self.fit_each(folds, context))
+
+    def fit_each(self, folds: Sequence[Fold], context: Context) -> list[FittedClassifier]:
+        """`fit_folds`, for a learner that goes on to read the fitted estimators."""
+        return [self._fit(fold.train, context) for fold in folds]
+
+    def _fit(self, rows: Rows, context: Context) -> FittedClassifier:
+        estimator = _fresh(self.estimator, context)
+        options = {}
+        if rows.weight is not None:
+            if "sample_weight" in inspect.signature(estimator.fit).parameters:
+                options["sample_weight"] = rows.weight
+            else:
+                rows = rows.take(draw_by_weight(rows.weight))
+        classes, y = np.unique(rows.y, return_inverse=True)
+        estimator.fit(getattr(rows.X, self.input).copy(), y, **options)
+        return FittedClassifier(estimator, self.input, classes, context.n_classes)
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """Applies an imbalanced-learn sampler to the dense view of each fold's training rows."""
+
+    resampler: Any
+
+    def wrap(self, learner: Learner) -> Learner:
+        return _Resampled(self.resampler, learner)
+
+
+@dataclass(frozen=True)
+class _Resampled:
+    resampler: Any
+    learner: Learner
+
+    def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
+        resampled = [replace(fold, train=self._resample(fold.train, context)) for fold in folds]
+        return self.learner.fit_folds(resampled, context)
+
+    def _resample(self, rows: Rows, context: Context) -> Rows:
+        resampler = _fresh(self.resampler, context)
+        dense, y = resampler.fit_resample(rows.X.dense.copy(), rows.y.copy())
+        dense, y = np.asarray(dense, dtype=np.float32), np.asarray(y)
+        if set(np.unique(y)) != set(np.unique(rows.y)):
+            raise SkipTrial("the sampler removed every row of a class")
+        if hasattr(resampler, "sample_indices_") and len(resampler.sample_indices_) == len(y):
+            picked = resampler.sample_indices_
+            if np.array_equal(rows.X.dense[picked], dense):
+                return rows.take(picked)
+        return _with_origins(rows, dense, y)
+
+
+def _with_origins(real: Rows, dense: np.ndarray, y: np.ndarray) -> Rows:
+    """A synthetic row takes its levels, gaps, weight and period from its nearest real classmate."""
+    from sklearn.metrics import pairwise_distances_argmin
+
+    places: dict[tuple[int, bytes], list[int]] = {}
+    for place in reversed(range(len(real))):
+        places.setdefault((real.y[place], real.X.dense[place].tobytes()), []).append(place)
+    # Identical rows can differ in weight and period, so each is handed out once.
+    twins = (places.get((label, row.tobytes())) for label, row in zip(y, dense, strict=True))
+    origins = np.array([found.pop() if found else -1 for found in twins])
+    synthetic = origins < 0
+    for label in np.unique(y[synthetic]):
+        new, classmates = synthetic & (y == label), np.flatnonzero(real.y == label)
+        origins[new] = classmates[pairwise_distances_argmin(dense[new], real.X.dense[classmates])]
+
+    rows = real.take(origins)
+    encoder, native = rows.X.encoder, rows.X.native
+    cells = np.ix_(synthetic, encoder.numeric)
+    numbers = encoder.decode_numbers(dense[synthetic])
+    native[cells] = np.where(np.isnan(native[cells]), np.nan, numbers)
+    return rows

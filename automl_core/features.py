@@ -1,0 +1,171 @@
+"""The two numeric views of a table that models train on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+_MAX_ONE_HOT_LEVELS = 100
+_MAX_DEVIATIONS = 8.0
+# Medians and spreads settle long before this many cells.
+_CELLS_TO_FIT = 1_000_000
+_MIN_ROWS_TO_FIT = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Fills, scales and one-hot encodes, from the statistics of one fold's training rows.
+
+    A number becomes `arcsinh((x - centre) / width)`, standardised: linear in the bulk, logarithmic
+    in the tails, and invertible. The dense columns are the numbers, then an indicator for each
+    column that had gaps, then one for each common level of a category.
+    """
+
+    names: tuple[str, ...]
+    levels: tuple[int, ...]
+    numeric: np.ndarray
+    scales: np.ndarray  # Rows: centre, width, median, mean, deviation; a column per number.
+    gappy: np.ndarray
+    hot_columns: np.ndarray
+    hot_levels: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        native: np.ndarray,
+        names: Sequence[str],
+        levels: Sequence[int],
+        rows: np.ndarray | None = None,
+    ) -> Self:
+        rows = np.arange(len(native)) if rows is None else rows
+        most = max(_MIN_ROWS_TO_FIT, _CELLS_TO_FIT // max(1, len(levels)))
+        if len(rows) > most:
+            rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+        sample = native[rows]
+        numeric = np.flatnonzero(np.equal(levels, 0))
+        gappy = numeric[np.isnan(sample[:, numeric]).any(axis=0)]
+        pairs = [
+            (column, level)
+            for column in np.flatnonzero(levels)
+            for level in _common_levels(sample[:, column])
+        ]
+        hot_columns, hot_levels = np.array(pairs, dtype=np.int32).reshape(-1, 2).T
+        scales = _fit_scales(sample[:, numeric].astype(np.float64))
+        return cls(tuple(names), tuple(levels), numeric, scales, gappy, hot_columns, hot_levels)
+
+    @property
+    def sources(self) -> np.ndarray:
+        return np.concatenate([self.numeric, self.gappy, self.hot_columns])
+
+    def encode(self, native: np.ndarray) -> np.ndarray:
+        centre, width, median, mean, deviation = self.scales
+        numbers = native[:, self.numeric]
+        numbers = np.where(np.isnan(numbers), median, numbers)
+        with np.errstate(over="ignore"):
+            scaled = (np.arcsinh((numbers - centre) / width) - mean) / deviation
+        parts = [
+            scaled.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS),
+            np.isnan(native[:, self.gappy]),
+            native[:, self.hot_columns] == self.hot_levels.astype(np.float32),
+        ]
+        return np.ascontiguousarray(np.concatenate(parts, axis=1, dtype=np.float32))
+
+    def decode_numbers(self, dense: np.ndarray) -> np.ndarray:
+        """The numeric columns of dense rows, back on their own scale."""
+        centre, width, _, mean, deviation = self.scales
+        return np.sinh(dense[:, : len(self.numeric)] * deviation + mean) * width + centre
+
+    def select(self, columns: np.ndarray) -> Self:
+        """The encoder of only these native columns, which must be in ascending order."""
+        numbers, hot = np.isin(self.numeric, columns), np.isin(self.hot_columns, columns)
+        return type(self)(
+            names=tuple(self.names[column] for column in columns),
+            levels=tuple(self.levels[column] for column in columns),
+            numeric=np.searchsorted(columns, self.numeric[numbers]),
+            scales=self.scales[:, numbers],
+            gappy=np.searchsorted(columns, self.gappy[np.isin(self.gappy, columns)]),
+            hot_columns=np.searchsorted(columns, self.hot_columns[hot]),
+            hot_levels=self.hot_levels[hot],
+        )
+
+
+def _common_levels(codes: np.ndarray) -> np.ndarray:
+    seen, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
+    if len(seen) == 2 and counts.sum() == len(codes):
+        return seen[[counts.argmin()]]
+    return np.sort(seen[np.argsort(-counts, kind="stable")[:_MAX_ONE_HOT_LEVELS]])
+
+
+def _fit_scales(numbers: np.ndarray) -> np.ndarray:
+    """Per column, centre on the median or on the minimum, whichever leaves it less skewed."""
+    ordered = np.sort(numbers, axis=0)  # Gaps sort last.
+    last = (~np.isnan(numbers)).sum(axis=0).clip(1) - 1
+    places = (np.array([[0.0], [0.1], [0.25], [0.5], [0.75]]) * last).astype(int)
+    least, tenth, lower, median, upper = np.nan_to_num(np.take_along_axis(ordered, places, axis=0))
+    filled = np.where(np.isnan(numbers), median, numbers)
+    fallback = np.abs(filled - median).mean(axis=0)
+    fallback[fallback < 1e-30] = 1.0
+
+    candidates, skews = [], []
+    for centre, width in ((median, 2 * (upper - lower)), (least, tenth - least)):
+        width = np.where(width > 1e-30, width, fallback)
+        squashed = np.arcsinh((filled - centre) / width)
+        mean, deviation = squashed.mean(axis=0), squashed.std(axis=0)
+        deviation[deviation < 1e-12] = 1.0
+        standard = (squashed - mean) / deviation
+        candidates.append(np.stack([centre, width, median, mean, deviation]))
+        skews.append(np.abs((standard * standard * standard).mean(axis=0)))
+    return np.where(skews[1] + 0.25 < skews[0], candidates[1], candidates[0]).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Rows of a table, as one fold sees them.
+
+    `native` has a column per feature: numbers as they are, categories as codes from 0, and gaps
+    as NaN. `dense` is filled, scaled and one-hot encoded. Both are shared, so never change them.
+    """
+
+    native: np.ndarray
+    encoder: Encoder
+
+    @classmethod
+    def fit(cls, native: np.ndarray, levels: Sequence[int] | None = None) -> Self:
+        """Features of a plain array, scaled by its own statistics. Use `like` for other rows."""
+        columns = range(native.shape[1])
+        levels = [0] * len(columns) if levels is None else levels
+        return cls(native, Encoder.fit(native, [f"x{column}" for column in columns], levels))
+
+    def __len__(self) -> int:
+        return len(self.native)
+
+    @cached_property
+    def dense(self) -> np.ndarray:
+        return self.encoder.encode(self.native)
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """Per native column, its number of category levels, or 0 for a number."""
+        return self.encoder.levels
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Per native column, its name."""
+        return self.encoder.names
+
+    @property
+    def sources(self) -> np.ndarray:
+        """Per dense column, the native column that it comes from."""
+        return self.encoder.sources
+
+    def like(self, native: np.ndarray) -> Self:
+        """Other rows, encoded as these are."""
+        return type(self)(native, self.encoder)
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return self.like(self.native[rows])
+
+    def select(self, columns: np.ndarray) -> Self:
+        return type(self)(self.native[:, columns], self.encoder.select(columns))

@@ -1,0 +1,112 @@
+"""What the user asked for, as plain data that a run folder stores."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from automl_core.errors import InputError, unknown_name
+
+DEFAULT_SECONDS = 60.0
+DEVICES = ("auto", "cpu", "cuda")
+_FLOORS = ("min_precision", "min_recall", "max_flag_rate")
+
+
+def option_name(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Objective:
+    """What the decision rule aims for. `costs[true][predicted]` is keyed by class name."""
+
+    metric: str = "gmean"
+    positive: str | None = None
+    min_precision: float | None = None
+    min_recall: float | None = None
+    max_flag_rate: float | None = None
+    costs: Mapping[str, Mapping[str, float]] | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.aims) > 1:
+            raise InputError(f"Give only one of {' and '.join(map(option_name, self.aims))}.")
+        for name in _FLOORS:
+            value = getattr(self, name)
+            if value is not None and not 0 < value <= 1:
+                raise InputError(f"{option_name(name)} is a share such as 0.8, not {value}.")
+
+    @property
+    def aims(self) -> list[str]:
+        """The names of the floors or costs that are set. They overrule the metric's own rule."""
+        return [name for name in (*_FLOORS, "costs") if getattr(self, name) is not None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options of one search. `space` holds the parsed TOML of `--space`."""
+
+    target: str
+    objective: Objective = field(default_factory=Objective)
+    time_budget: float | None = None
+    n_trials: int | None = None
+    grid: bool = False
+    random_state: int = 0
+
+    models: Sequence[str] = ()
+    samplers: Sequence[str] = ()
+    space: Mapping[str, Any] = field(default_factory=dict)
+    blend: bool = True
+
+    sheet: str | None = None
+    ignore: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    missing: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    unlabelled_as: str | None = None
+    min_class_rows: int | None = None
+
+    folds: int | None = None
+    repeats: int = 1
+    group: str | None = None
+    order: str | None = None
+    weight: str | None = None
+
+    n_jobs: int | None = None
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        minimums = (
+            ("--trials", self.n_trials, 1),
+            ("--seed", self.random_state, 0),
+            ("--min-class-rows", self.min_class_rows, 1),
+            ("--folds", self.folds, 2),
+            ("--repeats", self.repeats, 1),
+            ("--jobs", self.n_jobs, 1),
+        )
+        for option, value, least in minimums:
+            if value is not None and not (isinstance(value, int) and value >= least):
+                raise InputError(f"{option} must be a whole number from {least} up, not {value}.")
+        if self.time_budget is not None and not 0 < self.time_budget < math.inf:
+            raise InputError(f"--time must be a number of seconds above 0, not {self.time_budget}.")
+        if self.order and self.repeats > 1:
+            raise InputError("Folds that follow --order cannot be reshuffled. Leave out --repeats.")
+        if self.device not in DEVICES:
+            raise unknown_name("device", self.device, DEVICES)
+
+    @property
+    def seconds(self) -> float | None:
+        """The time limit. There is none when only `n_trials` or `grid` bounds the search."""
+        if self.time_budget is None and self.n_trials is None and not self.grid:
+            return DEFAULT_SECONDS
+        return self.time_budget
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        return cls(**{**state, "objective": Objective(**state["objective"])})
+
+    def updated(self, options: Mapping[str, Any]) -> Self:
+        """A copy with flat `options` applied. A new floor, costs or metric replaces the old aim."""
+        names = {each.name for each in fields(Objective)}
+        aim = {name: value for name, value in options.items() if name in names}
+        rest = {name: value for name, value in options.items() if name not in names}
+        cleared = dict.fromkeys(self.objective.aims) if aim.keys() - {"positive"} else {}
+        return replace(self, objective=replace(self.objective, **cleared | aim), **rest)

@@ -1,0 +1,1 @@
+"""From a table to a learning task: coded rows, guards against leaks, and folds."""

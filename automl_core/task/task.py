@@ -1,0 +1,102 @@
+"""The coded training table and its folds, which every trial of a run shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from automl_core.features import Encoder, Features
+from automl_core.files import read_json, write_json
+from automl_core.learning import Rows
+
+_ARRAYS = ("X", "y", "weight", "period", "unit", "source_row", "fold")
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Only arrays and plain data, so that a worker opens it with NumPy alone.
+
+    Attributes:
+        schema: The state of the `Schema` that turned the user's columns into `X`.
+        names, levels: Per column of `X`, its name and its number of levels (0 for a number).
+        labels: The state of the `Labels` that turned the user's labels into `y`.
+        class_names: Per class code, the label as text.
+        X: The native view, float32.
+        period: Under `--order`, the dense rank of each row's time.
+        unit: Rows with one number (a group, or pasted copies) are never on both sides of a split.
+        source_row: Each row's position in the user's table, from 0.
+        fold: Per repeat and row, the fold that validates it. Under `--order` folds are blocks of
+            time, and the rows of the earliest, which only train, have -1.
+        notes: What was left out or looks suspicious, in sentences for the user.
+    """
+
+    schema: dict[str, Any]
+    names: list[str]
+    levels: list[int]
+    labels: dict[str, Any]
+    class_names: list[str]
+    X: np.ndarray
+    y: np.ndarray
+    weight: np.ndarray | None
+    period: np.ndarray | None
+    unit: np.ndarray
+    source_row: np.ndarray
+    fold: np.ndarray
+    notes: list[str]
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.class_names)
+
+    @property
+    def n_folds(self) -> int:
+        """The number of fold models in a trial, over all repeats."""
+        return len(self.fold) * self._folds_per_repeat
+
+    @property
+    def ordered(self) -> bool:
+        return self.period is not None
+
+    @cached_property
+    def class_counts(self) -> np.ndarray:
+        return np.bincount(self.y, minlength=self.n_classes)
+
+    @cached_property
+    def _folds_per_repeat(self) -> int:
+        return int(self.fold.max()) + 1
+
+    def split(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        """The training and the validation rows of one fold."""
+        repeat, index = divmod(number, self._folds_per_repeat)
+        fold = self.fold[repeat]
+        validated = fold == index
+        if not self.ordered:
+            return np.flatnonzero(~validated), np.flatnonzero(validated)
+        seen_again = np.isin(self.unit, self.unit[validated])
+        return np.flatnonzero((fold < index) & ~seen_again), np.flatnonzero(validated)
+
+    def fit_encoder(self, rows: np.ndarray | None = None) -> Encoder:
+        return Encoder.fit(self.X, self.names, self.levels, rows)
+
+    def rows(self, rows: np.ndarray, encoder: Encoder) -> Rows:
+        return Rows(Features(self.X, encoder), self.y, self.weight, self.period).take(rows)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        plain = ("schema", "names", "levels", "labels", "class_names", "notes")
+        write_json(folder / "task.json", {name: getattr(self, name) for name in plain})
+        for name in _ARRAYS:
+            if (array := getattr(self, name)) is not None:
+                np.save(folder / f"{name}.npy", array)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """Arrays are memory-mapped, so all workers on a machine share one copy."""
+        paths = {name: folder / f"{name}.npy" for name in _ARRAYS}
+        arrays: dict[str, Any] = {
+            name: np.asarray(np.load(path, mmap_mode="r")) if path.exists() else None
+            for name, path in paths.items()
+        }
+        return cls(**read_json(folder / "task.json"), **arrays)

@@ -1,0 +1,92 @@
+"""Registers the built-in components, exactly as a third party's entry point would."""
+
+from typing import Any
+
+from automl_core import MetricSpec, ModelSpec, SamplerSpec, hookimpl, parse_component
+from automl_search_spaces import component_space
+
+# Neighbour searches and kernels grow faster than the number of rows.
+_QUADRATIC = 20_000
+
+
+def _tunable(kind: str, name: str, target: str, summary: str) -> dict[str, Any]:
+    target = f"automl_plugins{target}" if target.startswith(".") else target
+    space = parse_component(component_space(kind, name))
+    return {"name": name, "target": target, "summary": summary, **space}
+
+
+def _sampler(name: str, target: str, summary: str, **options: Any) -> SamplerSpec:
+    return SamplerSpec(**_tunable("sampler", name, target, summary), **options)
+
+
+def _model(name: str, target: str, summary: str, **options: Any) -> ModelSpec:
+    return ModelSpec(**_tunable("model", name, target, summary), **options)
+
+
+def _metric(name: str, takes: Any, summary: str, maximize: bool = True) -> MetricSpec:
+    function = "mean_average_precision" if name == "map" else name
+    target = f"automl_plugins.metrics.{takes}:{function}"
+    return MetricSpec(name=name, target=target, summary=summary, takes=takes, maximize=maximize)
+
+
+# One component a line reads best.
+# ruff: noqa: E501
+# fmt: off
+@hookimpl
+def automl_samplers() -> list[SamplerSpec]:
+    return [
+        _sampler("none", ".samplers.weights:Unchanged", "The rows as they are"),
+        _sampler("class_weight", ".samplers.weights:ClassWeight", "Heavier weights for rare classes"),
+        _sampler("random_under", ".samplers.resampling:random_under", "Drops random rows of large classes"),
+        _sampler("random_over", ".samplers.resampling:random_over", "Repeats random rows of rare classes"),
+        _sampler("smote", ".samplers.resampling:smote", "New rare rows between neighbours", max_rows=_QUADRATIC),
+        _sampler("borderline_smote", ".samplers.resampling:borderline_smote", "SMOTE near the class border", max_rows=_QUADRATIC),
+        _sampler("adasyn", ".samplers.resampling:adasyn", "More new rows where a rare class is hard", max_rows=_QUADRATIC),
+        _sampler("near_miss", ".samplers.resampling:near_miss", "Keeps the common rows nearest to rare ones", max_rows=_QUADRATIC),
+        _sampler("tomek", "imblearn.under_sampling:TomekLinks", "Drops rows whose mutual neighbour is of another class", max_rows=_QUADRATIC),
+        _sampler("smote_enn", ".samplers.resampling:smote_enn", "SMOTE, then drops rows that their neighbours dispute", max_rows=_QUADRATIC),
+        _sampler("cascade", ".samplers.cascade:Cascade", "Stages that drop correctly classified common rows (Yang et al.)"),
+        _sampler("balanced_bagging", ".samplers.bagging:BalancedBagging", "An ensemble on fresh balanced samples"),
+        _sampler("self_paced", ".samplers.self_paced:SelfPaced", "Balanced samples binned by hardness (Liu et al.)"),
+    ]
+
+
+@hookimpl
+def automl_models() -> list[ModelSpec]:
+    return [
+        _model("lightgbm", ".models.lightgbm:LightGBM", "Leaf-wise gradient boosting"),
+        _model("xgboost", ".models.xgboost:XGBoost", "Depth-wise gradient boosting"),
+        _model("gbdt", ".models.trees:HistogramBoosting", "scikit-learn's histogram boosting"),
+        _model("random_forest", ".models.trees:RandomForest", "Bagged trees"),
+        _model("extra_trees", ".models.trees:ExtraTrees", "Trees with random thresholds"),
+        _model("decision_tree", ".models.trees:DecisionTree", "One tree"),
+        _model("logistic", ".models.linear:Logistic", "Logistic regression"),
+        _model("gam", ".models.linear:SplineLogistic", "Logistic regression on splines"),
+        _model("svm", ".models.svm:SupportVectors", "Support vector machine with an RBF kernel", memorises=True, max_rows=_QUADRATIC // 4),
+        _model("knn", ".models.neighbours:Neighbours", "Nearest neighbours", memorises=True, max_rows=_QUADRATIC),
+        _model("naive_bayes", ".models.bayes:NaiveBayes", "Gaussian naive Bayes"),
+        _model("mlp", ".networks.learners:MLP", "Multi-layer perceptron"),
+        _model("resnet", ".networks.learners:ResNet", "Residual network (Zuo and Fan)"),
+        _model("tabnet", ".networks.learners:TabNet", "Decision steps with sparse feature masks"),
+        _model("llt", ".networks.learners:LLT", "TabNet with attention in each block (Yang et al.)"),
+        _model("auditor", ".networks.learners:Auditor", "Channel and spatial attention, then a Transformer (Zhang and Li)"),
+    ]
+
+
+@hookimpl
+def automl_metrics() -> list[MetricSpec]:
+    return [
+        _metric("gmean", "confusion", "Geometric mean of the class recalls"),
+        _metric("gmean_ovr", "confusion", "Mean over classes of sqrt(recall x specificity)"),
+        _metric("f1", "confusion", "Harmonic mean of precision and recall"),
+        _metric("auc", "proba", "Area under the ROC curve"),
+        _metric("map", "proba", "Mean average precision"),
+        _metric("accuracy", "confusion", "Share of rows classified correctly"),
+        _metric("balanced_accuracy", "confusion", "Mean of the class recalls"),
+        _metric("mcc", "confusion", "Matthews correlation coefficient"),
+        _metric("precision", "confusion", "Share of flagged rows that are right"),
+        _metric("recall", "confusion", "Share of a class that is found"),
+        _metric("specificity", "confusion", "Share of other rows that are not flagged"),
+        _metric("log_loss", "proba", "Cross-entropy of the probabilities", maximize=False),
+        _metric("brier", "proba", "Squared error of the probabilities", maximize=False),
+    ]

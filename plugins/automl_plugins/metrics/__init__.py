@@ -1,0 +1,1 @@
+"""Metrics, as plain NumPy functions: the search calls them thousands of times."""

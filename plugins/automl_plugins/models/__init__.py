@@ -1,0 +1,1 @@
+"""Models other than networks. Each stores its fit in a format that outlives library versions."""
