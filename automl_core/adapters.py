@@ -1,7 +1,8 @@
 """Make learners of scikit-learn classifiers, and samplers of imbalanced-learn resamplers."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -48,7 +49,8 @@ class FittedClassifier:
     n_classes: int
 
     def predict_proba(self, X: Features) -> np.ndarray:
-        rows = getattr(X, self.input)
+        # A copy, since the views are shared and an estimator may scale its input in place.
+        rows = getattr(X, self.input).copy()
         if hasattr(self.estimator, "predict_proba"):
             known = self.estimator.predict_proba(rows)
         elif hasattr(self.estimator, "decision_function"):
@@ -58,9 +60,22 @@ class FittedClassifier:
             known = np.exp(margins - margins.max(axis=1, keepdims=True))
             known /= known.sum(axis=1, keepdims=True)
         else:
-            known = np.eye(len(self.classes))[self.estimator.predict(rows)]
+            known = np.eye(len(self.classes))[np.asarray(self.estimator.predict(rows), dtype=int)]
         proba = np.zeros((len(rows), self.n_classes))
         proba[:, self.classes] = known
+        return proba
+
+
+@dataclass(frozen=True)
+class SingleClass:
+    """The predictor of a training fold that holds one class, which most classifiers refuse."""
+
+    label: int
+    n_classes: int
+
+    def predict_proba(self, X: Features) -> np.ndarray:
+        proba = np.zeros((len(X), self.n_classes))
+        proba[:, self.label] = 1.0
         return proba
 
 
@@ -69,17 +84,25 @@ class ClassifierLearner:
     """Trains a copy of a scikit-learn classifier on each fold. It never sees the watch rows.
 
     A classifier that takes no `sample_weight` gets rows drawn in proportion to their weights.
+    `store` turns each fitted classifier into the predictor to keep, such as its arrays alone.
     """
 
     estimator: Any
     input: str = "dense"
+    store: Callable[[FittedClassifier], Predictor] | None = None
 
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
-        return list(self.fit_each(folds, context))
+        return [self._predictor(_with_weight(fold.train), context) for fold in folds]
 
     def fit_each(self, folds: Sequence[Fold], context: Context) -> list[FittedClassifier]:
-        """`fit_folds`, for a learner that goes on to read the fitted estimators."""
-        return [self._fit(fold.train, context) for fold in folds]
+        """The fitted estimators, for a learner that handles one-class folds itself."""
+        return [self._fit(_with_weight(fold.train), context) for fold in folds]
+
+    def _predictor(self, rows: Rows, context: Context) -> Predictor:
+        if np.ptp(rows.y) == 0:
+            return SingleClass(int(rows.y[0]), context.n_classes)
+        fitted = self._fit(rows, context)
+        return fitted if self.store is None else self.store(fitted)
 
     def _fit(self, rows: Rows, context: Context) -> FittedClassifier:
         estimator = _fresh(self.estimator, context)
@@ -90,8 +113,16 @@ class ClassifierLearner:
             else:
                 rows = rows.take(draw_by_weight(rows.weight))
         classes, y = np.unique(rows.y, return_inverse=True)
-        estimator.fit(getattr(rows.X, self.input).copy(), y, **options)
+        with warnings.catch_warnings():
+            # Some classifiers still list the `n_jobs` that `_fresh` fills in, and then deplore it.
+            warnings.filterwarnings("ignore", "'n_jobs' has no effect", FutureWarning)
+            estimator.fit(getattr(rows.X, self.input).copy(), y, **options)
         return FittedClassifier(estimator, self.input, classes, context.n_classes)
+
+
+def _with_weight(rows: Rows) -> Rows:
+    """Leaves out rows that weigh nothing: a class of only those breaks many classifiers."""
+    return rows if rows.weight is None or rows.weight.all() else rows.take(rows.weight > 0)
 
 
 @dataclass(frozen=True)
@@ -114,6 +145,8 @@ class _Resampled:
         return self.learner.fit_folds(resampled, context)
 
     def _resample(self, rows: Rows, context: Context) -> Rows:
+        if np.ptp(rows.y) == 0:
+            return rows
         resampler = _fresh(self.resampler, context)
         dense, y = resampler.fit_resample(rows.X.dense.copy(), rows.y.copy())
         dense, y = np.asarray(dense, dtype=np.float32), np.asarray(y)
