@@ -8,15 +8,15 @@ if TYPE_CHECKING:
     from automl_plugins.networks.estimators import LLTClassifier as LLTClassifier
     from automl_plugins.networks.estimators import ResNetClassifier as ResNetClassifier
     from automl_plugins.samplers.estimators import CascadeClassifier as CascadeClassifier
-    from automl_plugins.samplers.estimators import CascadeUnderSampler as CascadeUnderSampler
+    from automl_plugins.samplers.under_sampler import CascadeUnderSampler as CascadeUnderSampler
 
 # Imported on first use, so that listing plugins loads neither torch nor scikit-learn.
 _HOMES = {
-    "AttentionAuditor": "networks",
-    "CascadeClassifier": "samplers",
-    "CascadeUnderSampler": "samplers",
-    "LLTClassifier": "networks",
-    "ResNetClassifier": "networks",
+    "AttentionAuditor": "networks.estimators",
+    "CascadeClassifier": "samplers.estimators",
+    "CascadeUnderSampler": "samplers.under_sampler",
+    "LLTClassifier": "networks.estimators",
+    "ResNetClassifier": "networks.estimators",
 }
 __all__ = list(_HOMES)
 
@@ -24,4 +24,4 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}.estimators"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -43,7 +43,7 @@ def automl_samplers() -> list[SamplerSpec]:
         _sampler("borderline_smote", ".samplers.resampling:borderline_smote", "SMOTE near the class border", max_rows=_QUADRATIC),
         _sampler("adasyn", ".samplers.resampling:adasyn", "More new rows where a rare class is hard", max_rows=_QUADRATIC),
         _sampler("near_miss", ".samplers.resampling:near_miss", "Keeps the common rows nearest to rare ones", max_rows=_QUADRATIC),
-        _sampler("tomek", "imblearn.under_sampling:TomekLinks", "Drops rows whose mutual neighbour is of another class", max_rows=_QUADRATIC),
+        _sampler("tomek", ".samplers.resampling:tomek", "Drops rows whose mutual neighbour is of another class", max_rows=_QUADRATIC),
         _sampler("smote_enn", ".samplers.resampling:smote_enn", "SMOTE, then drops rows that their neighbours dispute", max_rows=_QUADRATIC),
         _sampler("cascade", ".samplers.cascade:Cascade", "Stages that drop correctly classified common rows (Yang et al.)"),
         _sampler("balanced_bagging", ".samplers.bagging:BalancedBagging", "An ensemble on fresh balanced samples"),
