@@ -44,7 +44,8 @@ class Rows:
 class Fold:
     """`watch` holds validation rows, only to pick one stopping round that all folds share.
 
-    It is `None` where there is nothing to hold out. A training set may lack a class.
+    It is `None` where there is nothing to hold out: such a fold stops when the watched ones do,
+    as the fold of all rows does under `--order`. A training set may lack a class.
     """
 
     train: Rows

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+NEWEST_PYTHON ?= python3.13
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: install demo test lint format test-newest
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/automl search examples/hypothyroid.csv --target diagnosis --time 15
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+# The newest release of every dependency but torch, in an environment of its own.
+test-newest:
+	$(NEWEST_PYTHON) -m venv .venv-newest
+	.venv-newest/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager \
+		$$(grep '^torch==' constraints.txt) --editable '.[dev]'
+	.venv-newest/bin/pytest --numprocesses auto --dist worksteal

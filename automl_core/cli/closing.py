@@ -1,0 +1,44 @@
+"""What a search, a resumed search and a retune print when they end."""
+
+import shlex
+from typing import TYPE_CHECKING
+
+from automl_core.cli.leaderboard import print_leaderboard
+from automl_core.cli.output import print_scores, say
+from automl_core.registry import Registry
+
+if TYPE_CHECKING:
+    from automl_core.run import Run
+
+_TOP_ROWS = 8
+_NAMES_SHOWN = 12
+
+
+def print_closing(run: "Run", registry: Registry) -> None:
+    from automl_core.leaderboard import BLEND, Leaderboard
+
+    summary = run.summary
+    say(f"What to expect on new rows (the positive class is {summary['positive']})")
+    print_scores(summary)
+
+    counts = ", ".join(f"{n} {status}" for status, n in summary["trials"].items() if n)
+    say()
+    say(f"Leaderboard (trials: {counts})")
+    rows = [row for row in Leaderboard(run, registry).rows() if row["status"] == "complete"]
+    top = [row for place, row in enumerate(rows) if place < _TOP_ROWS or row["trial"] == BLEND]
+    print_leaderboard(top, hidden=("status", "reason"))
+
+    say()
+    members = (f"{m['weight']:.0%} {m['sampler']}+{m['model']}" for m in summary["blend"])
+    say(f"Pipeline: {', '.join(members)}")
+    kinds = [column["kind"] for column in summary["columns"]]
+    say(f"Columns: {', '.join(f'{kinds.count(kind)} {kind}' for kind in dict.fromkeys(kinds))}")
+    for name, reason in list(summary["columns_left_out"].items())[:_NAMES_SHOWN]:
+        say(f"Left out {name}: {reason}")
+    for note in summary["notes"]:
+        say(f"Note: {note}")
+    if summary["not_reached"]:
+        say(f"Not reached within the budget: {', '.join(summary['not_reached'])}")
+    folder = shlex.quote(str(run.folder))
+    say()
+    say(f"Saved in {folder}. Next: automl predict {folder} NEW_ROWS.csv")

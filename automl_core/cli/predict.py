@@ -1,0 +1,24 @@
+"""`automl predict`."""
+
+from pathlib import Path
+
+import cloup
+
+from automl_core.cli import options
+from automl_core.cli.output import write_csv
+
+
+@cloup.command(epilog="Example: automl predict runs/first new.csv --keep patient --out scored.csv")
+@options.pipeline
+@cloup.argument("data", type=options.FILE)
+@options.out_file
+@options.keep
+@options.sheet
+def predict(
+    source: Path, data: Path, out: Path | None, keep: tuple[str, ...], sheet: str | None
+) -> None:
+    """Write each row's predicted class and probabilities as CSV."""
+    from automl_core.pipeline import Pipeline
+    from automl_core.predicting import predict_file
+
+    write_csv(predict_file(Pipeline.load(source), data, keep, sheet), out)

@@ -1,0 +1,36 @@
+"""`automl resume`."""
+
+from contextlib import closing
+from pathlib import Path
+
+import cloup
+
+from automl_core.cli import options
+from automl_core.cli.closing import print_closing
+from automl_core.cli.progress import show_progress
+from automl_core.cli.shared import started, warn_of_problems
+
+
+@cloup.command(epilog="Example: automl resume runs/first --time 120")
+@options.run
+@cloup.option("--time", "seconds", metavar="S", type=float, help="Search this much longer.")
+@cloup.option("--trials", "n_trials", metavar="N", type=int, help="Run this many more trials.")
+@options.cluster
+def resume(
+    run_folder: Path, seconds: float | None, n_trials: int | None, cluster: str | None
+) -> None:
+    """Go on after a kill, or extend a finished run.
+
+    With no option, it uses what is left of the run's own budget.
+    """
+    from automl_core.run import Run
+    from automl_core.search.plan import Plan
+
+    run = Run.open(run_folder)
+    plan = Plan.of(run)
+    warn_of_problems(plan.registry)
+    with closing(plan.start_pool(cluster)) as pool, show_progress() as report:
+        from automl_core import workflows  # Slow, so the workers are started first.
+
+        workflows.resume(run, workflows.Sitting(plan, pool, started(), report), seconds, n_trials)
+    print_closing(run, plan.registry)

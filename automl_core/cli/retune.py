@@ -1,0 +1,24 @@
+"""`automl retune`."""
+
+from pathlib import Path
+from typing import Any
+
+import cloup
+
+from automl_core.cli import options
+from automl_core.cli.closing import print_closing
+from automl_core.cli.shared import discover, given
+
+
+@cloup.command(epilog="Example: automl retune runs/first --out runs/precise --min-precision 0.8")
+@options.run
+@cloup.option("--out", metavar="NEW", type=options.PATH, required=True, help="A new folder.")
+@cloup.option("--trial", metavar="N", type=int, help="Save this trial alone as the pipeline.")
+@options.objective
+def retune(run_folder: Path, out: Path, trial: int | None, **objective: Any) -> None:
+    """Make a run for another objective, or of one trial, with no training."""
+    from automl_core import workflows
+    from automl_core.run import Run
+
+    run = workflows.retune(Run.open(run_folder), out, given(objective), trial)
+    print_closing(run, discover(run.local_plugins))

@@ -1,0 +1,61 @@
+"""What every command needs: the start time, the plugins, and failures as one line."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import click
+import cloup
+
+from automl_core.cli.output import printable
+from automl_core.errors import InputError, SearchError
+from automl_core.registry import Entry, LocalPlugin, Registry
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class OneLineErrors(cloup.Group):
+    """Exit 2 for bad input and 1 for a failed search, with no traceback and no usage text."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:
+            command = (error.ctx or ctx).command_path
+            raise _Refusal(printable(f"{error.format_message()} See: {command} --help")) from None
+        except InputError as error:
+            raise _Refusal(printable(str(error))) from None
+        except SearchError as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+def started() -> float:
+    """When the process began, by `time.monotonic()`."""
+    return click.get_current_context().obj or time.monotonic()
+
+
+def warn_of_problems(registry: Registry) -> Registry:
+    for problem in registry.problems:
+        click.echo(printable(f"Warning: {problem}"), err=True)
+    return registry
+
+
+def discover(local: Iterable[LocalPlugin | Entry] = ()) -> Registry:
+    return warn_of_problems(Registry.discover(local))
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user typed, in the forms that `Settings` takes."""
+    source = click.get_current_context().get_parameter_source
+    typed = {
+        k: v for k, v in options.items() if source(k) is not click.core.ParameterSource.DEFAULT
+    }
+    if "costs" in typed:
+        from automl_core.costs import read_costs
+
+        typed["costs"] = read_costs(typed["costs"])
+    return typed

@@ -1,0 +1,163 @@
+"""From a run's trials to its final recipe, its honest estimate and its pipeline."""
+
+import math
+import platform
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from automl_core.errors import InputError, SearchError
+from automl_core.files import atomic_file
+from automl_core.finish.estimate import CROSS_VALIDATION_WIDENING, Bootstrap
+from automl_core.finish.goal import Goal
+from automl_core.finish.recipe import Recipe, cross_fit
+from automl_core.pipeline import FORMAT_VERSION, Pipeline
+from automl_core.record import Record
+from automl_core.registry import DISTRIBUTION, Registry
+from automl_core.run import Run
+from automl_core.scoring import Predictions
+from automl_core.settings import option_name
+from automl_core.table import Labels
+from automl_core.versions import pinned
+
+_SHORTLIST, _SHORTLIST_PER_MODEL = 16, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`predictions` come from the whole choice of recipe, repeated without the rows it scores."""
+
+    recipe: Recipe
+    predictions: Predictions
+    estimate: dict[str, dict[str, Any]]
+
+
+def goal_of(run: Run, registry: Registry) -> Goal:
+    code_of = Labels.from_state(run.task.labels).code_of
+    return Goal.resolve(run.settings.objective, registry, run.task.class_counts, code_of)
+
+
+def bootstrap_of(run: Run) -> Bootstrap:
+    held = run.held
+    places = held.scored
+    return Bootstrap(held.unit[places], held.stands_for[places], CROSS_VALIDATION_WIDENING)
+
+
+def conclude(run: Run, goal: Goal, only: int | None = None) -> Outcome:
+    """Blend the run's trials; or take the best alone, or trial number `only`."""
+    if not run.complete:
+        raise _no_trial(run)
+    held = run.held
+    records = _savable(run) if only is None else [run.records[only]]
+    choose = _shortlist if run.settings.blend else _winner
+    shortlists = [choose(records, split) for split in range(len(held.splits))]
+    trials = {number: run.calibrated(number) for number in set().union(*shortlists)}
+    recipe, predictions = cross_fit(trials, shortlists, held, goal)
+    if recipe.rule.best_floor is not None:
+        raise _unmet_floor(run, goal, recipe.rule.best_floor)
+    estimate = bootstrap_of(run).estimate(list(goal.metrics.values()), predictions)
+    return Outcome(recipe, predictions, estimate)
+
+
+def _no_trial(run: Run) -> SearchError:
+    reasons = Counter(record.reason for record in run.records.values() if record.seconds)
+    if not reasons:
+        return SearchError(f"No trial finished. Go on with: automl resume {run.folder} --time 60")
+    reason, times = reasons.most_common(1)[0]
+    return SearchError(
+        f"Every trial failed. The commonest cause ({times} of {reasons.total()}): {reason}"
+    )
+
+
+def _savable(run: Run) -> list[Record]:
+    settings = run.settings
+    named = {name.casefold() for name in settings.models}
+    private = {p["name"] for p in run.manifest["plugins"] if p["memorises"]}
+    private -= {name for name in private if name.casefold() in named}
+    records = [r for r in run.complete if r.model not in private and run.has_models(r.trial)]
+    if not records:
+        raise SearchError(
+            "Only models that hold training rows finished. To save one all the same: "
+            f"automl retune {run.folder} --out NEW --trial {run.complete[0].trial}"
+        )
+    return records
+
+
+def _shortlist(records: Sequence[Record], split: int) -> list[int]:
+    """The best by log loss, with room left for unlike models, which gain most from a blend."""
+    places: Counter[str] = Counter()
+    ranked = []
+    for record in sorted(records, key=lambda record: record.losses[split]):
+        places[record.model] += 1
+        if places[record.model] <= _SHORTLIST_PER_MODEL:
+            ranked.append((places[record.model] > 1 and len(ranked) >= _SHORTLIST // 2, record))
+    ranked.sort(key=lambda entry: entry[0])
+    return [record.trial for _, record in ranked[:_SHORTLIST]]
+
+
+def _winner(records: Sequence[Record], split: int) -> list[int]:
+    def standing(record: Record) -> tuple[float, float]:
+        merit = record.merits[split]
+        return -math.inf if merit is None else merit, -record.losses[split]
+
+    return [max(records, key=standing).trial]
+
+
+def _unmet_floor(run: Run, goal: Goal, best: float) -> InputError:
+    aim = goal.objective.aims[0]
+    rounded = (math.ceil if aim == "max_flag_rate" else math.floor)(best * 1000) / 1000
+    return InputError(
+        f"{option_name(aim)} {getattr(goal.objective, aim):g} would not hold on new rows. "
+        f"The best that would is {rounded:g}: "
+        f"automl retune {run.folder} --out NEW {option_name(aim)} {rounded:g}"
+    )
+
+
+def save_predictions(run: Run, predictions: Predictions) -> None:
+    with atomic_file(run.folder / "predictions.npz") as file:
+        np.savez(file, proba=predictions.proba, decided=predictions.decided)
+
+
+def load_predictions(run: Run) -> Predictions:
+    """The finished run's `Outcome.predictions`."""
+    with np.load(run.folder / "predictions.npz") as stored:
+        return run.held.predictions(stored["proba"], stored["decided"])
+
+
+def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
+    task, settings = run.task, run.settings
+    kept = slice(-1, None) if task.ordered else slice(None)
+    sources = {(p["kind"], p["name"]): p["source"] for p in run.manifest["plugins"]}
+    members = []
+    for number, weight in sorted(recipe.weights.items(), key=lambda pair: -pair[1]):
+        record = run.records[number]
+        members.append(
+            {
+                "trial": number,
+                "sampler": record.sampler,
+                "model": record.model,
+                "params": record.params,
+                "weight": weight,
+                "calibration": asdict(recipe.calibrations[number]),
+                "sources": [sources["sampler", record.sampler], sources["model", record.model]],
+                "python": platform.python_version(),
+                "models": run.models(number)[kept],
+            }
+        )
+    used = [DISTRIBUTION, *(source for member in members for source in member["sources"])]
+    return Pipeline(
+        {
+            "format_version": FORMAT_VERSION,
+            "libraries": pinned(dict.fromkeys(used)),
+            "schema": task.schema,
+            "labels": task.labels,
+            "encoders": [asdict(encoder) for encoder in run.encoders[kept]],
+            "members": members,
+            "rule": recipe.rule.matrix,
+            "objective": {**asdict(goal.objective), "positive": task.class_names[goal.positive]},
+            "roles": {role: getattr(settings, role) for role in ("target", "group", "weight")},
+        }
+    )

@@ -1,0 +1,186 @@
+"""The object in `pipeline.joblib`. Saved files name this class and its module, so neither moves."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from automl_core.errors import InputError, describe
+from automl_core.features import Encoder, Features
+from automl_core.finish.calibrate import Calibration
+from automl_core.finish.rule import decide
+from automl_core.learning import Predictor
+from automl_core.table import Labels, Schema, as_frame
+from automl_core.versions import installed_version
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
+FORMAT_VERSION = 1
+_BATCH_CELLS = 400_000
+
+
+class Pipeline:
+    """A fitted classifier of raw rows: it reads the columns, blends its members and decides.
+
+    `predict_proba` is calibrated to the true class frequencies. `predict` applies the decision
+    rule, so it need not pick the most probable class.
+
+    The state is plain data: the `schema`, the `labels`, an encoder per fold, the `rule` matrix, and
+    `members`, each with its `weight`, its `calibration` and its fold `models` as pickled bytes.
+    """
+
+    def __init__(self, state: dict[str, Any]) -> None:
+        self.state = state
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Open a pipeline file, or the one in a run folder. Only open files that you trust."""
+        file = path / "pipeline.joblib" if path.is_dir() else path
+        if not file.is_file():
+            unfinished = (path / "run.json").is_file()
+            advice = (
+                f"Run: automl resume {path}" if unfinished else "Give a run folder or its file."
+            )
+            raise InputError(f"There is no pipeline at {path}. {advice}")
+        try:
+            pipeline = joblib.load(file)
+        except InputError:
+            raise
+        except Exception:
+            pipeline = None
+        if not isinstance(pipeline, cls):
+            raise InputError(f"{file} is not a pipeline.joblib, or is damaged. Give a run folder.")
+        return pipeline
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                "This pipeline was made by a later release. Upgrade imbalanced-automl."
+            )
+        self.state = state
+        _ = self._predictors  # Fail now, with advice, rather than at the first prediction.
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema.from_state(self.state["schema"])
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels.from_state(self.state["labels"])
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.labels.classes
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        return np.array([column.name for column in self.schema.columns], dtype=object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema.columns)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A column per entry of `classes_`."""
+        return self.proba_of(self.schema.encode(self.as_frame(X)))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.decide(self.predict_proba(X))]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, as every scikit-learn classifier gives. `automl evaluate` says far more."""
+        return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
+
+    def decide(self, proba: np.ndarray) -> np.ndarray:
+        """The position in `classes_` that the decision rule picks for each row."""
+        return decide(proba, self.state["rule"])
+
+    def as_frame(self, X: Any) -> pd.DataFrame:
+        """Columns are matched by name or, where `X` has no names, by position."""
+        frame = as_frame(X)
+        named = any(isinstance(name, str) for name in getattr(X, "column_names", None) or ())
+        if named or any(isinstance(name, str) for name in getattr(X, "columns", ())):
+            return frame
+        if frame.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Give it the training columns, in order."
+            )
+        return frame.set_axis(self.feature_names_in_, axis=1)
+
+    def proba_of(self, native: np.ndarray) -> np.ndarray:
+        """`predict_proba` for rows that `schema` has already encoded."""
+        size = max(64, _BATCH_CELLS // (native.shape[1] + 10))
+        if len(native) <= size:
+            return self._blend(native)
+        batches = [native[start : start + size] for start in range(0, len(native), size)]
+        with ThreadPoolExecutor(joblib.cpu_count()) as threads:
+            return np.concatenate(list(threads.map(self._blend, batches)))
+
+    def _blend(self, native: np.ndarray) -> np.ndarray:
+        blended = np.zeros((len(native), len(self.state["rule"])))
+        if not len(native):
+            return blended
+        views = [Features(native, encoder) for encoder in self._encoders]
+        for member, predictors in zip(self.state["members"], self._predictors, strict=True):
+            raw = sum(each.predict_proba(X) for each, X in zip(predictors, views, strict=True))
+            calibration = Calibration(**member["calibration"])
+            blended += member["weight"] * calibration(np.maximum(raw, 0) / len(views))
+        return blended
+
+    @cached_property
+    def _encoders(self) -> list[Encoder]:
+        return [Encoder(**state) for state in self.state["encoders"]]
+
+    @cached_property
+    def _predictors(self) -> list[list[Predictor]]:
+        return [_open_member(member, self.state["libraries"]) for member in self.state["members"]]
+
+    def __repr__(self) -> str:
+        members = (f"{m['weight']:.2f} {m['sampler']}+{m['model']}" for m in self.state["members"])
+        return f"Pipeline({', '.join(members)})"
+
+    # What scikit-learn's tools ask of a fitted classifier. Inheriting it would mean importing
+    # scikit-learn, which takes longer than loading most pipelines.
+
+    def fit(self, X: Any, y: Any) -> NoReturn:
+        raise TypeError("A saved pipeline is already fitted. Use AutoMLClassifier to search again.")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(allow_nan=True, string=True),
+        )
+
+
+def _open_member(member: dict[str, Any], libraries: dict[str, str]) -> list[Predictor]:
+    try:
+        return [pickle.loads(model) for model in member["models"]]
+    except Exception as error:
+        installed = {name: installed_version(name) for name in libraries}
+        absent = [name for name in member["sources"] if name in installed and not installed[name]]
+        changed = [name for name, version in libraries.items() if installed[name] != version]
+        pins = " ".join(f"{name}=={libraries[name]}" for name in absent or changed)
+        if not absent and isinstance(error, ModuleNotFoundError) and error.name:
+            pins = f"the package that provides {error.name!r}"
+        advice = f"Install {pins}" if pins else f"Use Python {member['python']}"
+        raise InputError(
+            f"This pipeline's {member['sampler']}+{member['model']} cannot be opened "
+            f"({describe(error)}). {advice}, as it was made with."
+        ) from error

@@ -1,0 +1,79 @@
+"""Applying a saved pipeline to new files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from automl_core.errors import InputError
+from automl_core.finish.estimate import Bootstrap
+from automl_core.finish.goal import Goal
+from automl_core.pipeline import Pipeline
+from automl_core.registry import Registry
+from automl_core.scoring import Predictions
+from automl_core.settings import Objective
+from automl_core.specs import MetricSpec
+from automl_core.summary import per_class
+from automl_core.table import find_column, read_batches, read_table
+
+
+def predict_file(
+    pipeline: Pipeline, data: Path, keep: Sequence[str] = (), sheet: str | None = None
+) -> Iterator[pd.DataFrame]:
+    """Batches of the kept columns, `prediction` and `p_<class>`, a row per input row."""
+    names = pipeline.labels.names
+    added = ["prediction", *(f"p_{name}" for name in names)]
+    for batch in read_batches(data, sheet, verbatim=keep):
+        kept = list(dict.fromkeys(find_column(batch, name) for name in keep))
+        if clash := set(kept) & set(added):
+            raise InputError(f"The output has its own column {clash.pop()!r}. Rename yours.")
+        proba = pipeline.predict_proba(batch)
+        columns = [np.array(names, dtype=object)[pipeline.decide(proba)], *proba.T]
+        yield batch[kept].assign(**dict(zip(added, columns, strict=True)))
+
+
+def evaluate_file(
+    pipeline: Pipeline, data: Path, registry: Registry, sheet: str | None = None
+) -> dict[str, Any]:
+    """Scores with 95% intervals, under the training run's group and weight columns if present."""
+    roles, labels = pipeline.state["roles"], pipeline.labels
+    table = read_table([data], sheet, verbatim=[roles["target"]])
+    y = labels.encode(table[find_column(table, roles["target"])])
+    unlabelled = int((y < 0).sum())
+    table, y = table[y >= 0], y[y >= 0].astype(np.intp)
+    if not len(y):
+        raise InputError(f"No row of {data.name} has a label. Use automl predict for such a file.")
+
+    weight, unit = np.ones(len(y)), np.arange(len(y))
+    if (column := _optional(table, roles["weight"])) is not None:
+        weight = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        if not (np.isfinite(weight).all() and weight.min() >= 0 and weight.any()):
+            raise InputError(f"The weights in {column.name!r} must all be numbers from 0 up.")
+        weight = weight / weight.mean()
+    if (column := _optional(table, roles["group"])) is not None:
+        unit = np.where(column.isna(), -1 - unit, pd.factorize(column)[0])
+
+    objective = dict(pipeline.state["objective"])
+    if objective["metric"] not in registry.all(MetricSpec):  # It came from a local plugin.
+        del objective["metric"]
+    counts = np.bincount(y, minlength=len(labels.names))
+    goal = Goal.resolve(Objective(**objective), registry, counts, labels.code_of)
+    proba = pipeline.predict_proba(table)
+    predictions = Predictions(y, proba, pipeline.decide(proba), weight)
+    bootstrap = Bootstrap(unit, np.ones(len(y)))
+    return {
+        "rows": len(y),
+        "unlabelled_rows": unlabelled,
+        "positive": objective["positive"],
+        "estimate": bootstrap.estimate(list(goal.metrics.values()), predictions),
+        **per_class(predictions.confusion, labels.names),
+    }
+
+
+def _optional(table: pd.DataFrame, name: str | None) -> pd.Series | None:
+    try:
+        return None if name is None else table[find_column(table, name)]
+    except InputError:
+        return None

@@ -1,0 +1,100 @@
+"""The clock, and how many rows and seconds each trial may have."""
+
+import math
+import time
+from dataclasses import dataclass
+
+from automl_core.record import Record
+from automl_core.search.costs import Costs
+from automl_core.search.joint import JointSpace
+from automl_core.search.portfolio import Candidate
+from automl_core.task.task import Task
+from automl_core.workbench import training_sets
+from automl_core.workers.process import Limits
+
+# Shares of the whole budget that one trial may be expected to take. The first must be safe.
+_FIRST_SHARE, _LATER_SHARE = 0.12, 0.3
+_IMPORT_SECONDS = 3.0
+_ALWAYS_WORTH_TRAINING_ON = 30_000
+_UNTIMED_ROWS = 200_000
+_MOST_CELLS = 100_000_000  # Over all of a trial's folds, which it holds in memory together.
+_LEAST_USEFUL_ROWS, _LEAST_ROWS = 5_000, 500
+
+
+@dataclass
+class Clock:
+    """`total` counts from `started`, a `time.monotonic()` value. It is `None` for no limit."""
+
+    started: float
+    total: float | None
+    _scoring_seconds: float = 0.0
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    @property
+    def left(self) -> float:
+        return math.inf if self.total is None else self.total - self.elapsed
+
+    @property
+    def left_for_trials(self) -> float:
+        """Finishing scores a blend, bootstraps it and saves: a multiple of scoring one trial."""
+        return self.left - (0.45 + 0.015 * (self.total or 0) + 4 * self._scoring_seconds)
+
+    def observe(self, record: Record) -> None:
+        if record.complete:
+            known = self._scoring_seconds or record.scoring_seconds
+            self._scoring_seconds = 0.7 * known + 0.3 * record.scoring_seconds
+
+
+@dataclass(frozen=True)
+class Allotment:
+    rows: int
+    limits: Limits
+    expected_seconds: float = 0.0
+
+
+class Budget:
+    def __init__(self, clock: Clock, task: Task, space: JointSpace, grid: bool) -> None:
+        self.clock, self.costs = clock, Costs(task)
+        self._space, self._grid = space, grid
+        self.all_rows = max(map(len, training_sets(task)))
+        rare_rows = self.all_rows * (1 - task.class_counts.max() / len(task.y))
+        # Each further common row teaches less, so their number grows with the time to spare.
+        worthwhile = _UNTIMED_ROWS if clock.total is None else rare_rows * (4 + clock.total / 8)
+        fitting = _MOST_CELLS // (len(task.levels) * task.n_folds)
+        self._most_rows = min(max(_ALWAYS_WORTH_TRAINING_ON, int(worthwhile)), fitting)
+        self._has_result = False
+
+    def observe(self, record: Record, cost: float) -> None:
+        self._has_result |= record.complete
+        self.clock.observe(record)
+        self.costs.observe(record, cost)
+
+    def allot(self, candidate: Candidate) -> Allotment | str:
+        """The candidate's rows and time, or the reason why it cannot have enough."""
+        rows = self.all_rows
+        if not self._grid:
+            specs = (self._space.samplers[candidate.sampler], self._space.models[candidate.model])
+            rows = min(rows, self._most_rows, *(spec.max_rows or rows for spec in specs))
+        total, left = self.clock.total, self.clock.left_for_trials
+        if total is None:
+            return Allotment(rows, Limits())
+
+        def seconds(rows: int) -> float:
+            return self.costs.seconds(candidate.sampler, candidate.model, candidate.cost, rows)
+
+        share = min(left, total * (_LATER_SHARE if self._has_result else _FIRST_SHARE))
+        if self._grid:
+            share = left
+        else:
+            least = max(_LEAST_USEFUL_ROWS, rows // 6) if self._has_result else _LEAST_ROWS
+            while seconds(rows) > share and rows > least:
+                rows = max(least, int(rows / math.sqrt(2)))
+        if seconds(rows) > share and (self._has_result or left <= 0):
+            return f"it needs about {seconds(rows):.1f} s, and the budget has {max(share, 0):.1f}"
+        soft = min(left, max(2.5 * seconds(rows), 0.15 * total) + _IMPORT_SECONDS)
+        # Without any result, the time kept for finishing would be of no use.
+        latest = left if self._has_result else self.clock.left
+        return Allotment(rows, Limits(soft, min(latest, 1.5 * soft + 1)), seconds(rows))

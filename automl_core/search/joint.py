@@ -1,0 +1,128 @@
+"""The joint space of samplers, models and parameters, after the user's choices and overrides."""
+
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from automl_core.errors import InputError, unknown_name
+from automl_core.record import section
+from automl_core.registry import Registry
+from automl_core.settings import Settings
+from automl_core.space import (
+    Choice,
+    Parameter,
+    Space,
+    configure,
+    parse_component,
+)
+from automl_core.specs import ModelSpec, SamplerSpec, TunableSpec
+from automl_search_spaces import named_spaces
+
+_SECTIONS = ("use", "samplers", "models", "selection")
+_USE = ("samplers", "models", "search")
+_SELECTION: Space = {"keep": Choice([1.0, 0.5, 0.2])}
+
+Tunable = TypeVar("Tunable", bound=TunableSpec)
+
+
+def read_space(name_or_path: str | Path) -> dict[str, Any]:
+    """The content of `--space`."""
+    path = named_spaces().get(str(name_or_path), Path(name_or_path))
+    if not path.is_file():
+        raise unknown_name("space file or named space", name_or_path, named_spaces())
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path.name} is not valid UTF-8 TOML: {error}.") from None
+
+
+@dataclass(frozen=True)
+class JointSpace:
+    """Components are in the order of their first start's priority."""
+
+    samplers: dict[str, SamplerSpec]
+    models: dict[str, ModelSpec]
+    selection: Space
+    random: bool = False
+
+    @classmethod
+    def resolve(cls, settings: Settings, registry: Registry) -> Self:
+        overrides = settings.space
+        use = _table(overrides, "use")
+        for keys, known in ((overrides, _SECTIONS), (use, _USE)):
+            for key in keys:
+                if key not in known:
+                    raise unknown_name("entry in a space file called", key, known)
+        if (search := use.get("search", "tpe")) not in ("tpe", "random"):
+            raise unknown_name("search", search, ("tpe", "random"))
+        selection = {**_SELECTION, **parse_component(_table(overrides, "selection"))["space"]}
+        if extra := selection.keys() - _SELECTION.keys():
+            raise unknown_name("selection parameter", extra.pop(), _SELECTION)
+        samplers = settings.samplers or use.get("samplers")
+        models = settings.models or use.get("models")
+        return cls(
+            _components(SamplerSpec, registry, samplers, _table(overrides, "samplers")),
+            _components(ModelSpec, registry, models, _table(overrides, "models")),
+            selection,
+            random=search == "random",
+        )
+
+    def capped(self, caps: Mapping[str, int]) -> Self:
+        def cap(spec: Tunable) -> Tunable:
+            return replace(spec, space={k: each.capped(caps) for k, each in spec.space.items()})
+
+        samplers = {name: cap(spec) for name, spec in self.samplers.items()}
+        models = {name: cap(spec) for name, spec in self.models.items()}
+        return replace(self, samplers=samplers, models=models)
+
+    def configure(
+        self, sampler: str, model: str, pick: Callable[[str, str, Parameter], Any]
+    ) -> dict[str, Any]:
+        """A trial's parameters, from `pick(section, name, parameter)` for each that applies."""
+        spaces = {
+            "sampler": self.samplers[sampler].space,
+            "model": self.models[model].space,
+            "selection": self.selection,
+        }
+        return {
+            f"{part}.{name}": value
+            for part, space in spaces.items()
+            for name, value in configure(space, partial(pick, part)).items()
+        }
+
+    def nearest(self, sampler: str, model: str, wanted: dict[str, Any]) -> dict[str, Any]:
+        """The point of the space that is closest to `wanted`, with defaults for the rest."""
+        return self.configure(
+            sampler, model, lambda part, name, each: each.nearest(section(wanted, part).get(name))
+        )
+
+
+def _table(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    table = parent.get(key, {})
+    if not isinstance(table, Mapping):
+        raise InputError(f"In a space file, {key!r} must be a [table], not {table!r}.")
+    return table
+
+
+def _components(
+    kind: type[Tunable],
+    registry: Registry,
+    names: Sequence[str] | None,
+    overrides: Mapping[str, Any],
+) -> dict[str, Tunable]:
+    changed = {}
+    for name in overrides:
+        spec = registry.get(kind, name)
+        try:
+            parsed = parse_component(_table(overrides, name))
+            parsed["space"] = {**spec.space, **parsed["space"]}
+            changed[spec.name] = replace(spec, **parsed)
+        except InputError as error:
+            raise InputError(f"In the space for {name!r}: {error}") from None
+    names = [names] if isinstance(names, str) else names
+    specs = [registry.get(kind, name) for name in names or registry.all(kind)]
+    specs = [changed.get(spec.name, spec) for spec in specs]
+    return {spec.name: spec for spec in sorted(specs, key=lambda s: s.starts[0].priority)}

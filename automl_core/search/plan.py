@@ -1,0 +1,126 @@
+"""Everything about a search that can be settled, or refused, before its table is read."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Self
+
+from automl_core.errors import InputError
+from automl_core.registry import DISTRIBUTION, Entry, LocalPlugin, Registry
+from automl_core.run import Run
+from automl_core.search.costs import Costs
+from automl_core.search.joint import JointSpace, read_space
+from automl_core.search.portfolio import portfolio
+from automl_core.settings import Settings
+from automl_core.specs import MetricSpec
+from automl_core.versions import pinned
+from automl_core.workers.pool import LocalPool, Pool, default_size
+
+_INHERITED_TRIALS = 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`kinds` and `inherited` come from an earlier run: its columns and its best trials."""
+
+    settings: Settings
+    registry: Registry
+    space: JointSpace
+    kinds: dict[str, str] = field(default_factory=dict)
+    inherited: list[dict[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def new(
+        cls,
+        options: Mapping[str, Any],
+        plugins: Iterable[LocalPlugin] = (),
+        from_run: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """`options` holds only what the user gave, by the names in `Settings` and `Objective`."""
+        options = dict(options)
+        if isinstance(options.get("space"), str | os.PathLike):
+            options["space"] = read_space(options["space"])
+        earlier = None if from_run is None else Run.open(Path(from_run))
+        if earlier is None and "target" not in options:
+            raise InputError("Name the column to predict with --target.")
+        base = earlier.settings if earlier else Settings(target=options["target"])
+        if options.keys() & {"time_budget", "n_trials"}:
+            base = replace(base, time_budget=None, n_trials=None)
+        settings = base.updated(options)
+        local: list[LocalPlugin | Entry] = [*plugins] or [
+            *(earlier.local_plugins if earlier else ())
+        ]
+        registry = Registry.discover(local)
+        registry.get(MetricSpec, settings.objective.metric)
+        plan = cls(settings, registry, JointSpace.resolve(settings, registry))
+        if earlier is None:
+            return plan
+        kinds = {column["name"]: column["kind"] for column in earlier.summary["columns"]}
+        return replace(plan, kinds=kinds, inherited=_best_trials(earlier))
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """A run's own plan: plugins that were installed later take no part."""
+        registry = Registry.discover(run.local_plugins)
+        names: dict[str, list[str]] = {"sampler": [], "model": []}
+        for plugin in run.manifest["plugins"]:
+            if (plugin["kind"], plugin["name"]) not in registry.entries:
+                raise InputError(
+                    f"This run uses the {plugin['kind']} {plugin['name']!r}. "
+                    f"Install {plugin['source']} first."
+                )
+            names.get(plugin["kind"], []).append(plugin["name"])
+        chosen = replace(run.settings, samplers=names["sampler"], models=names["model"])
+        space = JointSpace.resolve(chosen, registry)
+        return cls(run.settings, registry, space, inherited=run.manifest["inherited"])
+
+    def plugins(self) -> list[dict[str, Any]]:
+        """The components that take part, as the manifest lists them."""
+        metric = self.registry.get(MetricSpec, self.settings.objective.metric)
+        specs = (*self.space.samplers.values(), *self.space.models.values(), metric)
+        return [
+            {
+                "kind": spec.kind,
+                "name": spec.name,
+                "source": self.registry.entry(spec).source,
+                "version": self.registry.entry(spec).version,
+                "memorises": getattr(spec, "memorises", False),
+            }
+            for spec in specs
+        ]
+
+    def start_pool(self, cluster: Any = None) -> Pool:
+        """Start the workers, each importing its first model while the caller reads the table.
+
+        `cluster` is the address of a Dask scheduler, or a client of one.
+        """
+        if cluster is not None:
+            if find_spec("distributed") is None:
+                raise InputError(
+                    'A cluster needs Dask. Install it: pip install "dask[distributed]"'
+                )
+            from automl_core.workers.cluster import ClusterPool
+
+            sources = [DISTRIBUTION, *(plugin["source"] for plugin in self.plugins())]
+            return ClusterPool(cluster, pinned(sources))
+        first = portfolio(self.space, self.settings, self.inherited)
+        size = self.settings.n_jobs or default_size()
+        size = min(size, self.settings.n_trials or (len(first) if self.settings.grid else size))
+        targets = [self.space.models[first[n % len(first)].model].target for n in range(size)]
+        modules = [
+            [target.partition(":")[0]] if isinstance(target, str) else [] for target in targets
+        ]
+        return LocalPool([["automl_core.trial", *own] for own in modules])
+
+
+def _best_trials(run: Run) -> list[dict[str, Any]]:
+    """The blend's members, heaviest first, then the best of the rest."""
+    weights = {member["trial"]: member["weight"] for member in run.summary["blend"]}
+    ranked = sorted(run.complete, key=lambda r: (-weights.get(r.trial, 0), r.loss))
+    costs = Costs(run.task)
+    return [
+        {"sampler": r.sampler, "model": r.model, "params": r.params, "cost": costs.cost_of(r)}
+        for r in ranked[: max(len(weights), _INHERITED_TRIALS // 2)][:_INHERITED_TRIALS]
+    ]

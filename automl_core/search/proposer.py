@@ -1,0 +1,145 @@
+"""Optuna's side of the search: a conditional space, explored through ask and tell."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from optuna.trial import FrozenTrial, TrialState
+
+from automl_core.finish.goal import Goal
+from automl_core.record import Record
+from automl_core.search.joint import JointSpace
+from automl_core.space import Choice, Float, Int, Parameter
+
+_RANDOM_TRIALS = 5
+
+
+class Proposer:
+    """Learns from every recorded trial, whoever proposed it."""
+
+    def __init__(self, space: JointSpace, goal: Goal, seed: int) -> None:
+        self._space, self._goal = space, goal
+        with _quiet():
+            sampler = (
+                optuna.samplers.RandomSampler(seed)
+                if space.random
+                # Without `group`, TPE models each parameter of a conditional space on its own.
+                else optuna.samplers.TPESampler(
+                    seed=seed, multivariate=True, group=True, n_startup_trials=_RANDOM_TRIALS
+                )
+            )
+            self._study = optuna.create_study(direction="maximize", sampler=sampler)
+
+    def ask(self, pair: tuple[str, str] | None = None) -> tuple[str, str, dict[str, Any]]:
+        """A sampler, a model and their parameters; only the parameters if `pair` is given."""
+        with _quiet():
+            if pair:
+                self._study.enqueue_trial({"sampler": pair[0], "model": pair[1]})
+            trial = self._study.ask()
+            sampler = trial.suggest_categorical("sampler", list(self._space.samplers))
+            model = trial.suggest_categorical("model", list(self._space.models))
+            params = self._space.configure(
+                sampler,
+                model,
+                lambda part, name, each: _suggest(trial, _key(part, name, sampler, model), each),
+            )
+            # The result comes back through `tell`, as a record, like those of earlier sittings.
+            self._study.tell(trial, state=TrialState.FAIL)
+        return sampler, model, params
+
+    def tell(self, record: Record) -> None:
+        """A trial that gave no score counts as pruned, which TPE ranks below all others."""
+        with _quiet():
+            value = self._steering_value(record) if record.complete else None
+            self._study.add_trial(_frozen(record, self._space, value, TrialState.PRUNED))
+
+    def _steering_value(self, record: Record) -> float | None:
+        """Log loss stands in for a metric of decisions, which jumps with each rare row.
+
+        The rule turns better probabilities into better decisions, whatever that metric is.
+        """
+        lead = self._goal.lead
+        if lead.spec.takes != "proba":
+            return -record.loss
+        return lead.sign * record.scores[lead.name] if lead.name in record.scores else None
+
+
+def build_study(records: Iterable[Record], space: JointSpace, goal: Goal) -> optuna.Study:
+    """The run as an Optuna study whose values are the lead metric's, for Optuna's own tools."""
+    with _quiet():
+        study = optuna.create_study(direction="maximize" if goal.lead.sign > 0 else "minimize")
+        for record in records:
+            unscored = TrialState.PRUNED if record.status == "skipped" else TrialState.FAIL
+            study.add_trial(_frozen(record, space, record.scores.get(goal.lead.name), unscored))
+    return study
+
+
+def _key(part: str, name: str, sampler: str, model: str) -> str:
+    owner = {"sampler": f"sampler.{sampler}", "model": f"model.{model}"}.get(part, part)
+    return f"{owner}.{name}"
+
+
+def _distribution(parameter: Parameter) -> BaseDistribution | None:
+    if isinstance(parameter, Int):
+        return IntDistribution(int(parameter.low), int(parameter.high), log=parameter.log)
+    if isinstance(parameter, Float):
+        return FloatDistribution(parameter.low, parameter.high, log=parameter.log)
+    return CategoricalDistribution(parameter.values) if isinstance(parameter, Choice) else None
+
+
+def _suggest(trial: optuna.Trial, key: str, parameter: Parameter) -> Any:
+    if isinstance(parameter, Int):
+        return trial.suggest_int(key, int(parameter.low), int(parameter.high), log=parameter.log)
+    if isinstance(parameter, Float):
+        return trial.suggest_float(key, parameter.low, parameter.high, log=parameter.log)
+    if isinstance(parameter, Choice):
+        return trial.suggest_categorical(key, parameter.values)
+    return parameter.nearest(None)
+
+
+def _frozen(
+    record: Record, space: JointSpace, value: float | None, unscored: TrialState
+) -> FrozenTrial:
+    params: dict[str, Any] = {"sampler": record.sampler, "model": record.model}
+    distributions: dict[str, BaseDistribution] = {
+        "sampler": CategoricalDistribution(list(space.samplers)),
+        "model": CategoricalDistribution(list(space.models)),
+    }
+
+    def note(part: str, name: str, parameter: Parameter) -> Any:
+        # Nearest, since a plugin's space may have changed since the record was made.
+        chosen = parameter.nearest(record.params.get(f"{part}.{name}"))
+        if distribution := _distribution(parameter):
+            key = _key(part, name, record.sampler, record.model)
+            params[key], distributions[key] = chosen, distribution
+        return chosen
+
+    space.configure(record.sampler, record.model, note)
+    return optuna.trial.create_trial(
+        state=unscored if value is None else TrialState.COMPLETE,
+        value=value,
+        params=params,
+        distributions=distributions,
+        user_attrs={"trial": record.trial, "reason": record.reason, **record.scores},
+    )
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with warnings.catch_warnings(
+            action="ignore", category=optuna.exceptions.ExperimentalWarning
+        ):
+            yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)

@@ -1,0 +1,1 @@
+"""Processes that run jobs, and can be killed when one overruns."""

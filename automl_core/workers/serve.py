@@ -1,0 +1,50 @@
+"""The worker process: reads pickled messages from its parent's pipe, and answers each job."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from contextlib import suppress
+from importlib import import_module
+from typing import IO, Any
+
+from automl_core.errors import describe
+
+
+def main() -> None:
+    """The arguments name modules to import while the parent is still reading the table."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 0)  # What a component prints or reads must miss the pipes.
+        os.dup2(nowhere.fileno(), 1)
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    for module in sys.argv[1:]:
+        with suppress(Exception):  # The trial that needs it reports the failure.
+            import_module(module)
+
+    shared: Any = None
+    while True:
+        try:
+            new_shared, job, deadline = pickle.loads(inbox.get())
+            if new_shared is not None:
+                shared = pickle.loads(new_shared)
+            answer = (job(shared, deadline), None)
+        except Exception as error:
+            answer = (None, describe(error))
+        pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
+        answers.flush()
+        del answer
+
+
+def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[bytes]) -> None:
+    """The pipe closes however the parent ends. Go with it, even in the middle of a job."""
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            inbox.put(pickle.load(requests))
+    if hasattr(os, "killpg"):
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)

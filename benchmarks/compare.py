@@ -1,0 +1,90 @@
+"""Held-out scores of the product beside its peers, on the same splits. Every cell is cached."""
+
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+
+from benchmarks import suite
+from benchmarks.chart import draw_chart
+from benchmarks.ours import run_ours
+from benchmarks.peers import INSTALLS, run_peer
+
+METRICS = ["gmean", "f1", "auc", "map"]
+PEER_SECONDS = 60
+# One test row of a class this small moves G-mean between 0 and 0.5.
+FEWEST_ROWS_FOR_GMEAN = 6
+
+
+def peer_scores(peer: str, split: suite.Split) -> dict[str, float]:
+    """A peer at its strongest: corrected for class frequency, unless it balances the classes."""
+    y = pd.read_csv(split.test)[suite.TARGET].to_numpy()
+    result = run_peer(peer, split, PEER_SECONDS)
+    proba = result.pop("proba")
+    frequency = np.bincount(y) if peer != "balanced_forest" else np.ones(proba.shape[1])
+    return {
+        "gmean": suite.gmean(y, (proba / frequency).argmax(axis=1)),
+        "f1": suite.f1(y, (proba / np.sqrt(frequency)).argmax(axis=1)),
+        **suite.ranking_scores(y, proba),
+        **{name: float(value) for name, value in result.items()},
+    }
+
+
+def differences(cells: pd.DataFrame, peers: list[str]) -> pd.DataFrame:
+    """Each of our budgets less the best peer for each metric, with the paired standard error."""
+    found = {}
+    for metric in METRICS:
+        scores = cells.pivot(index="table", columns="system", values=metric).dropna()
+        best = scores[peers].mean().idxmax()
+        gaps = scores.drop(columns=peers).sub(scores[best], axis=0)
+        found[f"{metric} - {best}"] = gaps.apply(lambda d: f"{d.mean():+.4f} ± {d.sem():.4f}")
+    return pd.DataFrame(found)
+
+
+def report(cells: pd.DataFrame, peers: list[str]) -> None:
+    systems = cells.groupby("system", sort=False)
+    timings = [name for name in ("seconds", "row_ms", "batch_seconds") if name in cells]
+    overall = systems[METRICS].mean().join(systems[timings].median())
+    print("Mean scores and median times", overall.round(4).to_string(), sep="\n", end="\n\n")
+    if peers and len(peers) < len(overall):
+        print(differences(cells, peers).to_string(), end="\n\n")
+    for column in (*METRICS, "seconds"):
+        table = cells.pivot_table(column, "table", "system", sort=False)
+        print(column, table.round(3).to_string(), sep="\n", end="\n\n")
+
+
+@click.command(help=__doc__)
+@click.option("--suite", "folder", type=Path, default=suite.TABLES, help="A folder of tables.")
+@click.option("--tables", help="Comma-separated names.  [default: all]")
+@click.option("--seed", type=int, default=7, show_default=True, help="The split's seed.")
+@click.option("--time", "budgets", type=float, multiple=True, default=(6, 10, 30))
+@click.option("--peers/--no-peers", "with_peers", default=True)
+@click.option("--random-search", is_flag=True, help="Also run with random search for TPE.")
+@click.option("--label", default="automl", help="Names our cached cells; change it to rerun.")
+@click.option("--chart", type=Path, help="Draw score against time here.")
+def main(folder, tables, seed, budgets, with_peers, random_search, label, chart) -> None:
+    peers = list(INSTALLS) if with_peers else []
+    variants = {label: ()}
+    if random_search:
+        variants[f"{label}-random"] = ("--space", Path(__file__).with_name("random_search.toml"))
+    cells = []
+    for name in tables.split(",") if tables else suite.table_names(folder):
+        split = suite.split_table(folder, name, seed)
+        scores = {peer: peer_scores(peer, split) for peer in peers}
+        for variant, options in variants.items():
+            for seconds in budgets:
+                latency = with_peers and seconds == 30
+                scores[f"{variant} {seconds:g} s"] = run_ours(
+                    split, seconds, variant, options, latency
+                )
+        steady = pd.read_csv(split.test)[suite.TARGET].value_counts().min() >= FEWEST_ROWS_FOR_GMEAN
+        blank = {} if steady else {"gmean": np.nan}
+        cells += [{"table": name, "system": system, **s, **blank} for system, s in scores.items()]
+    report(pd.DataFrame(cells), peers)
+    if chart:
+        draw_chart(pd.DataFrame(cells), METRICS, peers, chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""Run the peers, each in an environment of its own, and cache their predictions."""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.suite import CACHE, Split
+
+# Each inner list is one `pip install`. Torch goes first, or AutoGluon brings a CUDA build.
+INSTALLS = {
+    "autogluon": [
+        ["torch==2.13.0"],
+        ["autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3"],
+    ],
+    "flaml": [["flaml[automl]==2.8.0"]],
+    "balanced_forest": [],
+}
+
+
+def interpreter(peer: str) -> Path:
+    if not INSTALLS[peer]:
+        return Path(sys.executable)
+    home = CACHE / "envs" / peer
+    python, ready = home / "bin" / "python", home / "ready"
+    if not ready.exists():
+        venv.create(home, with_pip=True)
+        for packages in INSTALLS[peer]:
+            subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+        ready.touch()
+    return python
+
+
+def run_peer(peer: str, split: Split, seconds: float) -> dict[str, np.ndarray]:
+    """Return the peer's test probabilities and timings."""
+    cell = split.folder / f"{peer}-{seconds:g}.npz"
+    if not cell.exists():
+        arguments = [peer, split.folder, str(seconds), cell]
+        subprocess.run(
+            [interpreter(peer), "-m", "benchmarks.peer_fit", *arguments],
+            cwd=Path(__file__).parent.parent,
+            check=True,
+        )
+    return dict(np.load(cell))

@@ -1,0 +1,27 @@
+import pytest
+from hypothesis import settings
+
+from tests import commands, tables
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def automl():
+    return commands.automl
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """A CSV file of `tables.mixed()`."""
+    return tables.saved(tables.mixed(), tmp_path_factory.mktemp("data") / "mixed.csv")
+
+
+@pytest.fixture(scope="session")
+def run(data, tmp_path_factory):
+    """A finished run of built-in components on `data`. Tests must leave it as it is."""
+    folder = tmp_path_factory.mktemp("shared") / "run"
+    space = ("--models", "lightgbm,logistic", "--samplers", "none,class_weight", "--grid")
+    commands.automl("search", data, "--target", "label", "--out", folder, *space)
+    return folder

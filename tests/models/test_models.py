@@ -1,0 +1,95 @@
+import time
+
+import numpy as np
+import pytest
+from sklearn import ensemble, linear_model, tree
+from sklearn.metrics import roc_auc_score
+
+from automl_core import Context, Features, Fold, Rows
+from automl_plugins.models import trees
+from automl_plugins.models.lightgbm import LightGBM
+from automl_plugins.models.linear import Logistic, SplineLogistic
+from automl_plugins.models.xgboost import XGBoost
+
+
+def fold(native, y, levels=None):
+    cut = len(y) * 2 // 3
+    train = Features.fit(native[:cut].astype(np.float32), levels)
+    return Fold(Rows(train, y[:cut]), Rows(train.like(native[cut:].astype(np.float32)), y[cut:]))
+
+
+def blobs(classes):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(len(classes), size=600)
+    return fold(rng.normal(size=(600, 4)) + codes[:, None], np.array(classes)[codes])
+
+
+def held_out_auc(learner, data):
+    (predictor,) = learner.fit_folds([data], Context(n_classes=2))
+    return roc_auc_score(data.watch.y, predictor.predict_proba(data.watch.X)[:, 1])
+
+
+@pytest.mark.parametrize("classes", [(0, 1, 2, 3), (1, 3), (0, 2, 3)])
+@pytest.mark.parametrize(
+    ("learner", "original"),
+    [
+        (trees.DecisionTree(), tree.DecisionTreeClassifier()),
+        (trees.RandomForest(n_estimators=9), ensemble.RandomForestClassifier(9, max_features=1)),
+        (trees.ExtraTrees(n_estimators=9), ensemble.ExtraTreesClassifier(9, max_features=1)),
+        (trees.HistogramBoosting(max_iter=9), ensemble.HistGradientBoostingClassifier(max_iter=9)),
+        (Logistic(), linear_model.LogisticRegression()),
+    ],
+)
+def test_stored_arrays_predict_what_scikit_learn_does(learner, original, classes):
+    data = blobs(classes)
+    (predictor,) = learner.fit_folds([data], Context(n_classes=4, seed=5))
+    original.set_params(random_state=5).fit(data.train.X.dense, data.train.y)
+    expected = np.zeros((len(data.watch), 4))
+    expected[:, classes] = original.predict_proba(data.watch.X.dense)
+    assert predictor.predict_proba(data.watch.X) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("model", [LightGBM, XGBoost])
+def test_an_unwatched_fold_stops_with_the_watched_one(model):
+    data = blobs((0, 1))
+    watched, unwatched = model(rounds=10**6).fit_folds(
+        [data, Fold(data.train)], Context(n_classes=2)
+    )
+    assert np.array_equal(
+        watched.predict_proba(data.watch.X), unwatched.predict_proba(data.watch.X)
+    )
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        LightGBM(rounds=10**9),
+        XGBoost(rounds=10**9),
+        trees.ExtraTrees(n_estimators=10**9),
+        trees.HistogramBoosting(max_iter=10**9),
+    ],
+)
+def test_a_deadline_that_has_passed_still_gives_a_model(learner):
+    data = blobs((0, 1))
+    (predictor,) = learner.fit_folds(
+        [Fold(data.train)], Context(n_classes=2, deadline=time.monotonic())
+    )
+    assert roc_auc_score(data.watch.y, predictor.predict_proba(data.watch.X)[:, 1]) > 0.7
+
+
+def test_splines_find_a_curve_that_a_line_cannot():
+    native = np.random.default_rng(0).normal(size=(900, 2))
+    data = fold(native, (np.abs(native[:, 0]) < 0.4).astype(int))
+    assert held_out_auc(Logistic(), data) < 0.65
+    assert held_out_auc(SplineLogistic(), data) > 0.95
+
+
+def test_crosses_find_risky_cells_and_invent_none():
+    rng = np.random.default_rng(0)
+    native = rng.integers(25, size=(15_000, 4))
+    risky = (rng.random((25, 25)) < 0.1)[native[:, 0], native[:, 1]]
+    data = fold(native, (rng.random(15_000) < np.where(risky, 0.6, 0.02)).astype(int))
+    plain = held_out_auc(LightGBM(rounds=40, num_leaves=8), data)
+    assert held_out_auc(LightGBM(rounds=40, num_leaves=8, crosses=2), data) > plain + 0.08
+    shuffled = fold(native, (rng.random(15_000) < 0.1).astype(int))
+    assert held_out_auc(LightGBM(crosses=4), shuffled) == pytest.approx(0.5, abs=0.04)
