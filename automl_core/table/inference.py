@@ -1,0 +1,245 @@
+"""Deciding what kind of column some cells are. Labels play no part in it."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from automl_core.table import dates
+from automl_core.table.cells import (
+    GAPS,
+    LEADING_ZERO,
+    LIKELY_GAPS,
+    fold,
+    spellings,
+    typed_objects,
+)
+from automl_core.table.columns import DATE_PARTS, UNSPACED, Category, Column, Date, Number, Text
+from automl_core.table.identifiers import is_mostly_unique, is_row_number
+from automl_core.table.limits import check_cell_length
+from automl_core.table.numbers import (
+    decimal_mark,
+    holds_numbers,
+    level_key,
+    parse_number,
+    to_numbers,
+)
+
+AMBIGUOUS_DATE = "its days and months cannot be told apart; write dates as 2024-03-25"
+_EMPTY = "it is empty"
+_CONSTANT = "it has the same value in every row"
+_IDENTIFIER = "it identifies rows: nearly every cell is different"
+
+_TEXTS_TO_PROBE = 2_000
+# Among more levels than this, one that occurs once teaches nothing.
+_LEVELS_KEPT_IN_FULL = 100
+_TEXT_CELLS = 32_000_000
+_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
+
+
+def infer_column(cells: pd.Series, kind: str | None = None, missing: Sequence[str] = ()) -> Column:
+    """How to read a named column: as `kind`, or as it looks. `missing` values are gaps."""
+    profile = _Profile(without_values(typed_objects(cells), missing), missing)
+    match kind or profile.kind():
+        case Number.kind:
+            return profile.number(guarded=kind is None)
+        case Category.kind:
+            return profile.category(guarded=kind is None)
+        case Date.kind:
+            return profile.date()
+        case Text.kind:
+            return profile.text()
+    return profile.left_out("it was left out of the earlier run")
+
+
+def without_values(cells: pd.Series, values: Sequence[str]) -> pd.Series:
+    if not values:
+        return cells
+    places, texts = spellings(cells)
+    keys = {level_key(str(value)) for value in values}
+    gaps = np.array([level_key(text) in keys for text in texts])[places]
+    return (cells.convert_dtypes() if cells.dtype.kind in "biu" else cells).mask(gaps)
+
+
+class _Profile:
+    """A column's cells, with what is worked out about them on the way to a `Column`."""
+
+    def __init__(self, cells: pd.Series, missing: Sequence[str]) -> None:
+        self.cells, self.name = cells, str(cells.name)
+        self.missing = [str(value) for value in missing]
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """The number of rows with each spelling."""
+        places, texts = spellings(self.cells)
+        check_cell_length(self.name, max(map(len, texts)))
+        counts: Counter[str] = Counter()
+        for text, count in zip(texts, np.bincount(places).tolist(), strict=True):
+            counts[text] += count
+        return counts
+
+    @cached_property
+    def probe(self) -> dict[str, int]:
+        """The counts of some spellings from all over the column, without gaps."""
+        texts = list(self.counts)[:: len(self.counts) // _TEXTS_TO_PROBE + 1]
+        gaps = GAPS | LIKELY_GAPS
+        return {text: self.counts[text] for text in texts if fold(text) not in gaps}
+
+    @cached_property
+    def decimal(self) -> str:
+        return "." if self.cells.dtype.kind != "O" else decimal_mark(self.probe) or "."
+
+    def kind(self) -> str:
+        if holds_numbers(self.cells) or self.cells.dtype.kind == "m":
+            return Number.kind
+        if dates.holds_dates(self.cells):
+            return Date.kind
+        if not self.probe:
+            return Category.kind
+        if not isinstance(self.cells.dtype, pd.CategoricalDtype):
+            if self._looks_like_numbers():
+                return Number.kind
+            if self._looks_like_dates():
+                return Date.kind
+        return Text.kind if self._looks_like_prose() else Category.kind
+
+    def _looks_like_numbers(self) -> bool:
+        values, words, units = set(), set(), Counter[str]()
+        for text, count in self.probe.items():
+            value, unit = parse_number(text, self.decimal)
+            if LEADING_ZERO.fullmatch(text.strip()):
+                return False
+            if math.isnan(value) or fold(text) in ("true", "false"):
+                words.add(fold(text))
+            else:
+                values.add(value)
+                units[unit] += count
+        share = units.total() / sum(self.probe.values())
+        if len(words) > max(3, 0.02 * len(values)) or (share < 0.9 and len(values) < 20):
+            return False
+        # Stages 2a and 2b, or bands <10 and >10, would fall together as numbers.
+        if len(values) < 10 and len({*map(level_key, self.probe)}) > len(values) + len(words):
+            return False
+        return max(units.values()) >= 0.9 * units.total() or set(units) == {"", "%"}
+
+    def _looks_like_dates(self) -> bool:
+        dated = [text for text in self.probe if not math.isnan(dates.parse_date(text))]
+        rows = sum(self.probe[text] for text in dated)
+        few_others = len(dated) >= 20 and len(self.probe) - len(dated) <= 3
+        return few_others or rows >= 0.9 * sum(self.probe.values())
+
+    def _looks_like_prose(self) -> bool:
+        words = np.mean([len(_WORD.findall(text)) for text in self.probe])
+        varied = len(self.probe) / sum(self.probe.values())
+        if len(self.probe) > 200 and words >= 6:
+            return True
+        return bool(len(self.probe) >= 20 and words >= 3 and varied > 0.5)
+
+    def left_out(self, reason: str) -> Column:
+        return Column(name=self.name, reason=reason)
+
+    def number(self, guarded: bool) -> Column:
+        numbers = to_numbers(self.cells, self.decimal)
+        gaps = int(np.isnan(numbers).sum())
+        if gaps == len(numbers):
+            return self.left_out(_EMPTY)
+        least, most = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+        if least == most and not gaps:
+            return self.left_out(_CONSTANT)
+        if guarded and 2 * gaps < len(numbers) and is_row_number(self.name, numbers):
+            return self.left_out("it is a row number or an identifier")
+        details, written = ["numbers", *_gaps(gaps)], ""
+        if self.cells.dtype.kind == "O":
+            written = "".join(self.probe)
+            if "," in written:
+                role = "the decimal mark" if self.decimal == "," else "a thousands separator"
+                details.append(f"a comma is read as {role}")
+            if words := sum(math.isnan(parse_number(text)[0]) for text in self.probe):
+                details.append(f"other text is read as a gap ({words:,} spellings)")
+        missing = (parse_number(text, self.decimal)[0] for text in self.missing)
+        return Number(
+            name=self.name,
+            reason=", ".join(details),
+            decimal=self.decimal,
+            fractions=bool(least >= -1 and most <= 1 and "%" not in written),
+            missing=[value for value in missing if math.isfinite(value)],
+        )
+
+    def category(self, guarded: bool) -> Column:
+        levels: Counter[str] = Counter()
+        for text, count in self.counts.items():
+            levels[level_key(text)] += count
+        blanks = sum(levels.pop(key, 0) for key in GAPS)
+        # pandas reads None as a gap, and its frames must encode as files do. So these words have
+        # a level of their own only where it is needed to tell them from blanks.
+        if not blanks:
+            blanks = sum(levels.pop(key, 0) for key in LIKELY_GAPS)
+        elif "None" in self.counts:
+            blanks += levels.pop("none", 0)
+        if not levels:
+            return self.left_out(_EMPTY)
+        if len(levels) == 1 and not blanks:
+            return self.left_out(_CONSTANT)
+        if guarded and is_mostly_unique(np.array(list(levels.values()))):
+            return self.left_out(_IDENTIFIER)
+        least = 1 if len(levels) <= _LEVELS_KEPT_IN_FULL else 2
+        keys = sorted((key for key, count in levels.items() if count >= least), key=_natural_order)
+        if not keys:
+            return self.left_out(_IDENTIFIER)
+        details = [f"{len(keys):,} level{'s' * (len(keys) > 1)}"]
+        if len(keys) < len(levels):
+            details.append(f"{len(levels) - len(keys):,} more that occur once are read as gaps")
+        if blanks:
+            details.append(f"{blanks:,} cells empty or none")
+        digests = [Category.digest(key) for key in keys]
+        return Category(name=self.name, reason=", ".join(details), digests=digests)
+
+    def date(self) -> Column:
+        texts = [] if dates.holds_dates(self.cells) else list(self.counts)
+        try:
+            day_first = dates.day_order(self.cells, texts)
+        except dates.AmbiguousDateError:
+            return self.left_out(AMBIGUOUS_DATE)
+        missing = (dates.parse_date(text, day_first is not False) for text in self.missing)
+        column = Date(
+            name=self.name,
+            reason="",
+            day_first=day_first if any(map(dates.EITHER_ORDER.match, texts)) else None,
+            missing=[value for value in missing if math.isfinite(value)],
+        )
+        encoded = column.encode(self.cells)
+        filled = encoded[~np.isnan(encoded[:, 0])]
+        if not len(filled):
+            return self.left_out(_EMPTY)
+        parts = [part for part, each in zip(DATE_PARTS, filled.T, strict=True) if np.ptp(each)]
+        if not parts and len(filled) == len(encoded):
+            return self.left_out(_CONSTANT)
+        return with_parts(column, parts or ["time"])
+
+    def text(self) -> Column:
+        if not self.probe:
+            return self.left_out(_EMPTY)
+        rows = len(self.cells)
+        width = 2 ** int(math.log2(max(16, min(256, rows // 4, _TEXT_CELLS // rows))))
+        reason = f"free text, as its length and {width} groups of words"
+        return Text(name=self.name, reason=reason, width=width)
+
+
+def with_parts(column: Date, parts: Sequence[str]) -> Date:
+    order = {None: "", True: " with the day first", False: " with the month first"}
+    reason = f"dates{order[column.day_first]}, as {', '.join(parts)}"
+    return replace(column, parts=list(parts), reason=reason)
+
+
+def _gaps(count: int) -> list[str]:
+    return [f"{count:,} gap{'s' * (count > 1)}"] if count else []
+
+
+def _natural_order(key: str) -> tuple[int, str]:
+    """Whole numbers by size, then text by alphabet."""
+    return (len(key) if key.isdecimal() else 1_000, key)

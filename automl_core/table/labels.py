@@ -1,0 +1,220 @@
+"""The user's labels, and the class codes that stand for them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from automl_core.errors import InputError, unknown_name
+from automl_core.table.cells import GAPS, fold, spellings, typed_objects
+from automl_core.table.limits import MAX_CLASSES, check_cell_length
+from automl_core.table.names import listed
+from automl_core.table.numbers import level_key, parse_number
+from automl_core.table.origin import FROM_TEXT
+
+NO_LABEL = -1
+_WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,17})")
+_DECIMAL = re.compile(r"[-+]?(0|[1-9]\d{0,14})([.,]\d+)?")
+_POINT_ZERO = re.compile(r"^(-?\d+)[.,]0+$")
+_FEW_VALUES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """The classes of a task.
+
+    Attributes:
+        classes: The user's own labels, with their own type, sorted. A class's code is its place.
+        left_out: Classes that were too small to train on.
+        unlabelled: The code that rows with no label get.
+        missing: Cells that mean no label, beside the usual ones.
+    """
+
+    classes: np.ndarray
+    left_out: Sequence[str] = ()
+    unlabelled: int = NO_LABEL
+    missing: Sequence[str] = ()
+
+    @classmethod
+    def fit(
+        cls,
+        cells: pd.Series,
+        unlabelled_as: str | None = None,
+        min_class_rows: int | None = None,
+        missing: Sequence[str] = (),
+    ) -> Self:
+        missing = [str(value) for value in missing]
+        sizes, unlabelled_rows = _class_sizes(cells, missing)
+        if unlabelled_as is not None:
+            unlabelled_as = _lookup(list(sizes), str(unlabelled_as)) or str(unlabelled_as)
+            sizes += Counter({unlabelled_as: unlabelled_rows})
+        _check_is_categorical(cells.name, sizes)
+        left_out = sorted(text for text, size in sizes.items() if size < (min_class_rows or 0))
+        kept = {text: size for text, size in sizes.items() if size >= (min_class_rows or 0)}
+        _check_sizes(cells.name, kept, bool(left_out), unlabelled_rows)
+        classes = _typed(list(kept), cells)
+        order = np.argsort(classes, kind="stable")
+        texts = [list(kept)[place] for place in order]
+        unlabelled = texts.index(unlabelled_as) if unlabelled_as in texts else NO_LABEL
+        return cls(classes[order], left_out, unlabelled, missing)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [str(label) for label in self.classes]
+
+    def encode(self, cells: pd.Series) -> np.ndarray:
+        """Each row's class code, or -1 if it has no label or its class was left out."""
+        places, texts = spellings(cells if isinstance(cells, pd.Series) else pd.Series(cells))
+        return np.array([self._encode(text) for text in texts], dtype=np.int32)[places]
+
+    def is_gap(self, text: str) -> bool:
+        """Whether a cell means no label."""
+        return _key(text) not in self._codes and _is_gap(text, self.missing)
+
+    def _encode(self, text: str) -> int:
+        if self.is_gap(text):
+            return self.unlabelled
+        code = self._find(text)
+        if code is None:
+            raise InputError(
+                f"The label {text[:60]!r} is not among the classes that were trained on: "
+                f"{listed(self.names, 10)}. Correct it, or remove its rows."
+            )
+        return code
+
+    def code_of(self, text: object) -> int:
+        """The code of a class that the user names."""
+        code = self._find(str(text))
+        if code is None or code == NO_LABEL:
+            raise unknown_name("class", text, self.names)
+        return code
+
+    def _find(self, text: str) -> int | None:
+        if _key(text) in self._codes:
+            return self._codes[_key(text)]
+        known = _lookup([*self.names, *self.left_out], text)
+        return None if known is None else self._codes[_key(known)]
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        left_out = dict.fromkeys(map(_key, self.left_out), NO_LABEL)
+        return left_out | {_key(name): code for code, name in enumerate(self.names)}
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "classes": self.classes.tolist(),
+            "dtype": self.classes.dtype.name,
+            "left_out": list(self.left_out),
+            "unlabelled": self.unlabelled,
+            "missing": list(self.missing),
+        }
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        classes = np.array(state["classes"], dtype=state["dtype"])
+        return cls(classes, state["left_out"], state["unlabelled"], state["missing"])
+
+
+def _key(text: str) -> str:
+    """One key for all spellings of a label. Unlike a feature's levels, 01 and 1 stay apart."""
+    return _POINT_ZERO.sub(r"\1", fold(text))
+
+
+def _lookup(known: Sequence[str], text: str) -> str | None:
+    """The known label that `text` spells, even if pandas or Excel made 1 of its 01."""
+    for key in (_key, level_key):
+        matches = [each for each in known if key(each) == key(text)]
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def _is_gap(text: str, missing: Sequence[str]) -> bool:
+    return fold(text) in GAPS or any(_key(text) == _key(value) for value in missing)
+
+
+def _class_sizes(cells: pd.Series, missing: Sequence[str]) -> tuple[Counter[str], int]:
+    """The rows of each class, under its commonest spelling, and the rows with no label."""
+    places, texts = spellings(cells)
+    check_cell_length(cells.name, max(map(len, texts)))
+    counts = np.bincount(places).tolist()
+    shown: dict[str, str] = {}
+    sizes: Counter[str] = Counter()
+    pairs = zip(texts, counts, strict=True)
+    for text, count in sorted(pairs, key=lambda pair: (-pair[1], len(pair[0]), pair[0])):
+        if not _is_gap(text, missing):
+            sizes[shown.setdefault(_key(text), text)] += count
+    return sizes, len(cells) - sizes.total()
+
+
+def _check_is_categorical(target: object, sizes: Counter[str]) -> None:
+    advice = "Choose a column of classes, or group its values into classes first."
+    values = [parse_number(text)[0] for text in sizes]
+    mostly_single = 2 * len(sizes) > sizes.total()
+    fractional = all(map(math.isfinite, values)) and any(value % 1 for value in values)
+    if fractional and (len(sizes) > _FEW_VALUES or mostly_single):
+        raise InputError(
+            f"The target {target!r} is continuous, with {len(sizes):,} different numbers. {advice}"
+        )
+    if len(sizes) > _FEW_VALUES and mostly_single:
+        raise InputError(
+            f"The target {target!r} is unique to most rows: {len(sizes):,} different values in "
+            f"{sizes.total():,} rows. {advice}"
+        )
+
+
+def _check_sizes(target: object, sizes: dict[str, int], cut: bool, unlabelled_rows: int) -> None:
+    if len(sizes) < 2:
+        found = f"only one class, {listed(list(sizes))}" if sizes else "no labels"
+        if cut:
+            raise InputError(f"--min-class-rows leaves the target {target!r} {found}. Lower it.")
+        advice = "A search needs at least two."
+        if sizes and unlabelled_rows:
+            advice = "If rows with no label are the other class, name it with --unlabelled-as."
+        raise InputError(f"The target {target!r} has {found}. {advice}")
+    if len(sizes) > MAX_CLASSES:
+        raise InputError(
+            f"The target {target!r} has {len(sizes):,} classes, and the limit is {MAX_CLASSES:,}. "
+            "If it is not continuous, leave out the smallest with --min-class-rows."
+        )
+    if single := sorted(text for text, size in sizes.items() if size == 1):
+        subject = "The class {} has" if len(single) == 1 else "The classes {} each have"
+        numeric = all(math.isfinite(parse_number(text)[0]) for text in sizes)
+        doubt = f" Is {target!r} continuous?" if numeric and len(sizes) > _FEW_VALUES else ""
+        raise InputError(
+            f"{subject.format(listed(single))} only 1 row, too few to both learn and score."
+            f"{doubt} Add rows, or leave such classes out with --min-class-rows 2."
+        )
+
+
+def _typed(texts: list[str], cells: pd.Series) -> np.ndarray:
+    """Labels in the column's own type, or for a text file in the type that pandas would give."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = cells.cat.categories.to_series()
+    dtype = typed_objects(cells).dtype
+    dtype = getattr(dtype, "numpy_dtype", dtype)
+    guess = dtype.kind not in "biuf" and cells.attrs.get(FROM_TEXT, False)
+    folded = [fold(text) for text in texts]
+    typed = None
+    if dtype.kind == "b" and set(map(level_key, texts)) <= {"0", "1"}:
+        typed = np.array([level_key(text) == "1" for text in texts])
+    elif guess and set(folded) <= {"true", "false"}:
+        typed = np.array([text == "true" for text in folded])
+    elif guess and all(map(_WHOLE.fullmatch, folded)):
+        typed = np.array([int(text) for text in folded])
+    elif dtype.kind in "iu" and all(text.lstrip("-").isdecimal() for text in folded):
+        typed = np.array([int(text) for text in folded])
+        typed = typed.astype(dtype) if (typed.astype(dtype) == typed).all() else typed
+    elif (guess or dtype.kind == "f") and all(map(_DECIMAL.fullmatch, folded)):
+        values = [float(text.replace(",", ".")) for text in folded]
+        typed = np.array(values, dtype=None if guess else dtype)
+    # As numbers, the codes 1.1 and 1.10 would be one class.
+    if typed is None or len(np.unique(typed)) < len(texts):
+        return np.array(texts, dtype=object)
+    return typed

@@ -1,0 +1,78 @@
+"""The user's columns, and how they become the matrix that models train on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from automl_core.errors import InputError
+from automl_core.table.columns import KINDS, Column
+from automl_core.table.names import listed, match_names
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """Every column of the training table but the target, in order, used or not."""
+
+    columns: tuple[Column, ...]
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The original columns that are used."""
+        return [column.name for column, _ in self._used]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Per native column, its name."""
+        return [name for column in self.columns for name in column.outputs]
+
+    @cached_property
+    def levels(self) -> list[int]:
+        """Per native column, its number of category levels, or 0 for a number."""
+        return [levels for column in self.columns for levels in column.outputs.values()]
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """Per native column, the original column that it comes from."""
+        return [column.name for column in self.columns for _ in column.outputs]
+
+    @cached_property
+    def _used(self) -> list[tuple[Column, slice]]:
+        used, start = [], 0
+        for column in self.columns:
+            if width := len(column.outputs):
+                used.append((column, slice(start, start + width)))
+                start += width
+        return used
+
+    def encode(self, frame: pd.DataFrame, rows: np.ndarray | None = None) -> np.ndarray:
+        """The native view of a frame, or of its `rows`. Columns are matched by name."""
+        found = match_names(self.inputs, frame.columns.tolist())
+        if absent := [name for name in self.inputs if name not in found]:
+            raise InputError(
+                f"The table lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the "
+                "pipeline was trained on. Add what is missing, with empty cells if need be."
+            )
+        native = np.empty((len(frame if rows is None else rows), len(self.names)), np.float32)
+        if len(native):
+            for column, span in self._used:
+                cells = frame[found[column.name]]
+                native[:, span] = column.encode(cells if rows is None else cells.iloc[rows])
+        return native
+
+    def to_state(self) -> dict[str, Any]:
+        return {"columns": [_column_state(column) for column in self.columns]}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        columns = (dict(column) for column in state["columns"])
+        return cls(tuple(KINDS[column.pop("kind")](**column) for column in columns))
+
+
+def _column_state(column: Column) -> dict[str, Any]:
+    values = {field.name: getattr(column, field.name) for field in fields(column)}
+    plain = {name: list(each) if isinstance(each, tuple) else each for name, each in values.items()}
+    return {"kind": column.kind, **plain}

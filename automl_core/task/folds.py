@@ -1,0 +1,86 @@
+"""Which rows each fold validates."""
+
+import numpy as np
+
+from automl_core.errors import InputError
+
+TRAINS_ONLY = -1
+_MANY_ROWS = 50_000
+_PLENTY_IN_A_CLASS = 200
+# The largest units of each class are placed one at a time, and the rest are dealt out.
+_UNITS_PLACED_SINGLY = 500
+
+
+def default_folds(y: np.ndarray) -> int:
+    """Fewer folds where even the rarest class fills them: they are as precise, and cheaper."""
+    return 3 if len(y) > _MANY_ROWS and np.bincount(y).min() >= _PLENTY_IN_A_CLASS else 5
+
+
+def stratified_folds(
+    y: np.ndarray, unit: np.ndarray, folds: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Each row's fold, with units kept whole and each class spread as evenly as they allow.
+
+    `unit` counts from 0 with none skipped, and there must be at least one unit a fold.
+    """
+    sizes = np.bincount(unit)
+    fold_of_unit = np.full(len(sizes), -1, dtype=np.int16)
+    fold_sizes = np.zeros(folds)
+    by_class = np.split(unit[np.argsort(y, kind="stable")], np.cumsum(np.bincount(y))[:-1])
+    for units in sorted(by_class, key=len):  # The rarest class chooses first.
+        placed = fold_of_unit[units]
+        load = np.bincount(placed[placed >= 0], minlength=folds)
+        free, rows = np.unique(units[placed < 0], return_counts=True)
+        order = rng.permutation(len(free))
+        singly = min(int((sizes[free] > 1).sum()), _UNITS_PLACED_SINGLY)
+        if singly:
+            # Large units go first. The noise lets repeats differ when all sizes do.
+            bulk = (rows + (sizes[free] > 1) * rows) * rng.uniform(0.75, 1.25, len(free))
+            order = np.argsort(-bulk)
+        for place in order[:singly]:
+            emptiest = np.lexsort((fold_sizes, load))[0]
+            fold_of_unit[free[place]] = emptiest
+            load[emptiest] += rows[place]
+            fold_sizes[emptiest] += sizes[free[place]]
+        rest = free[order[singly:]]
+        dealt = _deal(len(rest), load, fold_sizes, level=bool((sizes[rest] == 1).all()))
+        fold_of_unit[rest] = dealt
+        fold_sizes += np.bincount(dealt, sizes[rest], minlength=folds)
+    return fold_of_unit[unit]
+
+
+def _deal(count: int, load: np.ndarray, fold_sizes: np.ndarray, level: bool) -> np.ndarray:
+    """Folds for `count` units in turn. With `level`, they first fill up to the fullest fold."""
+    turn = np.lexsort((fold_sizes, load))
+    behind = (load.max() - load[turn]) * level
+    owed = np.repeat(np.arange(len(turn)), behind)
+    heights = np.concatenate([np.arange(-each, 0) for each in behind])
+    first = turn[owed[np.lexsort((owed, heights))]]
+    return np.concatenate([first, turn[np.arange(count) % len(turn)]])[:count]
+
+
+def forward_folds(y: np.ndarray, period: np.ndarray, folds: int) -> np.ndarray:
+    """Blocks of time of about equal size. The earliest only trains, and holds two classes."""
+    ends = np.cumsum(np.bincount(period))
+    times = len(ends)
+    if times < 3:
+        raise InputError(
+            f"--order needs at least 3 different times, and its column has {times}. "
+            "Choose a finer column, or leave out --order."
+        )
+    first_seen = np.full(y.max() + 1, times)
+    np.minimum.at(first_seen, y, period)
+    earliest = int(np.sort(first_seen)[1])
+    folds = min(folds, times - 1 - earliest)
+    cuts: list[int] = []  # The last period of each block but the final one.
+    for left in range(folds, 0, -1):
+        done = ends[cuts[-1]] if cuts else 0
+        even = np.abs(ends - done - (len(y) - done) / (left + 1)).argmin()
+        cuts.append(int(np.clip(even, cuts[-1] + 1 if cuts else earliest, times - 1 - left)))
+    fold = (np.searchsorted(cuts, period) + TRAINS_ONLY).astype(np.int16)
+    if folds < 2 or np.count_nonzero(np.bincount(y[fold != TRAINS_ONLY])) < 2:
+        raise InputError(
+            "Under --order, the classes hardly overlap in time, so earlier rows cannot teach "
+            "anything about later ones. Check the column, or leave out --order."
+        )
+    return fold
