@@ -52,6 +52,20 @@ class ColumnEmbedding(Seeded):
         return padded.index_select(0, self.slots.flatten()).unflatten(0, self.slots.shape)
 
 
+class Position(Seeded):
+    """Adds a learned vector to each token: columns have identities, but no order to encode."""
+
+    def __init__(self, n_folds: int, d_token: int, n_tokens: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(n_folds, d_token, n_tokens, 1))
+
+    def seed(self, generator: torch.Generator) -> None:
+        nn.init.normal_(self.weight, std=0.3, generator=generator)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.weight
+
+
 class Convolution(Linear):
     """A 1-D convolution along the tokens, which keeps their number. `size` is odd."""
 
@@ -157,6 +171,7 @@ class AuditorNetwork(nn.Module):
         self.backbone = nn.Sequential(*(layer() for _ in range(n_layers)))
         self.dropout = Dropout(dropout)
         self.head = Head(n_folds, d_token * n_tokens, shape.n_classes)
+        # Each step moves every weight of the head, so unscaled it would overshoot on many tokens.
         self.head_scale = 1 / math.sqrt(n_tokens)
 
     def forward(self, x: Tensor) -> Output:
@@ -170,17 +185,3 @@ class AuditorNetwork(nn.Module):
             x, maps["attention"] = x * weights, weights[:, 0, self.token_of_column]
         x = self.backbone(self.position(x))
         return Output(self.head(self.dropout(x.flatten(1, 2)) * self.head_scale), maps=maps)
-
-
-class Position(Seeded):
-    """Adds a learned vector to each token: columns have identities, but no order to encode."""
-
-    def __init__(self, n_folds: int, d_token: int, n_tokens: int) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.zeros(n_folds, d_token, n_tokens, 1))
-
-    def seed(self, generator: torch.Generator) -> None:
-        nn.init.normal_(self.weight, std=0.3, generator=generator)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x + self.weight

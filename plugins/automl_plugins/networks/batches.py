@@ -117,5 +117,5 @@ def _periods(rows: Rows, most: int, batch_size: int, rng: np.random.Generator) -
     _, period, counts = np.unique(rows.period, return_inverse=True, return_counts=True)
     if len(counts) > most:
         middles = np.cumsum(counts) - counts / 2
-        period = (middles * most // len(rows))[period]
+        period = (middles * most / len(rows)).astype(int)[period]
     return [np.flatnonzero(period == each) for each in np.unique(period)]

@@ -193,6 +193,6 @@ class SelfAttention(nn.Module):
 
     @staticmethod
     def _row_by_row(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        parts = (part.transpose(2, 4).flatten(0, 1).contiguous() for part in (query, key, value))
-        mixed = functional.scaled_dot_product_attention(next(parts), next(parts), next(parts))
+        q, k, v = (part.transpose(2, 4).flatten(0, 1).contiguous() for part in (query, key, value))
+        mixed = functional.scaled_dot_product_attention(q, k, v)
         return mixed.unflatten(0, query.shape[:2]).transpose(2, 4)

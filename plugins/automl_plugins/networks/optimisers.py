@@ -31,11 +31,11 @@ def optimiser(name: str, weights: Tensor, gradient: Tensor, decay: float) -> Cal
     """A function of `lr=` that moves `weights` one step, by whatever `gradient` then holds."""
     first, second = [torch.zeros_like(weights)], [torch.zeros_like(weights)]
     steps = [weights.new_zeros(())]
+    # The others would add the decay to the gradient, where the same number is far too strong.
+    shared = {"weight_decay": decay if name == "adamw" else 0.0, "maximize": False}
 
     def bind(step: Callable[..., None], *state: list[Tensor], **options: object) -> Callable:
-        return partial(
-            step, [weights], [gradient], *state, weight_decay=decay, maximize=False, **options
-        )
+        return partial(step, [weights], [gradient], *state, **shared, **options)
 
     match name:
         case "sgd":
@@ -45,7 +45,4 @@ def optimiser(name: str, weights: Tensor, gradient: Tensor, decay: float) -> Cal
         case "adadelta":
             return bind(adadelta, first, second, steps, rho=0.9, eps=1e-6)
     moments = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "amsgrad": False}
-    decoupled = name == "adamw"
-    return bind(
-        adam, first, second, [], steps, fused=True, decoupled_weight_decay=decoupled, **moments
-    )
+    return bind(adam, first, second, [], steps, fused=True, decoupled_weight_decay=True, **moments)

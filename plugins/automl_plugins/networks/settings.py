@@ -17,14 +17,16 @@ from automl_plugins.networks.optimisers import RATE_FACTORS, SCHEDULES
 class Training:
     """How any network is trained.
 
-    `learning_rate` is on Adam's scale; see `RATE_FACTORS`. Training stops after `patience` epochs with
-    no better watch loss, or never early if that is 0. The saved weights are a moving average over
-    about `averaging` epochs, or the latest if that is 0.
+    Args:
+        learning_rate: On Adam's scale, whatever the optimiser; see `RATE_FACTORS`.
+        weight_decay: Used by "adamw" alone.
+        patience: Stop after so many epochs with no better watch loss; with 0, run them all.
+        averaging: Save a moving average of the weights over about so many epochs; 0 is off.
     """
 
     optimiser: str = "adamw"
     learning_rate: float = 0.01
-    weight_decay: float = 0.1
+    weight_decay: float = 0.4
     schedule: str = "cosine"
     epochs: int = 30
     batch_size: int = 256
@@ -33,25 +35,31 @@ class Training:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPSettings(Training):
-    width: int = 64
-    n_layers: int = 2
+class FeedForwardSettings(Training):
+    """`n_bins` and `sparsity` set the first layer's ramps and gates; 0 switches either off."""
+
+    width: int = 48
     activation: str = "relu"
     dropout: float = 0.1
     n_bins: int = 8
-    sparsity: float = 3e-4
+    sparsity: float = 2.5e-3
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ResNetSettings(Training):
+class MLPSettings(FeedForwardSettings):
     width: int = 64
-    n_blocks: int = 1
+    n_layers: int = 2
+    sparsity: float = 1e-3
+    weight_decay: float = 0.1
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ResNetSettings(FeedForwardSettings):
+    """Block "I" normalises after its two layers, and block "II" before them."""
+
+    n_blocks: int = 2
     block: str = "I"
     shortcut: bool = True
-    activation: str = "relu"
-    dropout: float = 0.1
-    n_bins: int = 8
-    sparsity: float = 3e-4
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -63,10 +71,15 @@ class TabNetSettings(Training):
     relaxation: float = 1.3
     sparsity: float = 1e-3
     ghost_rows: int = 128
+    learning_rate: float = 0.02
+    weight_decay: float = 0.1
+    epochs: int = 25
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LLTSettings(TabNetSettings):
+    """Each block's attention runs among `n_tokens` pieces of one row's hidden vector."""
+
     attention: bool = True
     n_tokens: int = 4
     n_heads: int = 2
@@ -88,6 +101,9 @@ class AuditorSettings(Training):
     dynamic_scale: bool = True
     tau: float = 0.5
     n_periods: int = 12
+    learning_rate: float = 0.03
+    weight_decay: float = 0.1
+    epochs: int = 20
 
 
 _CHOICES: dict[str, list[str]] = {

@@ -123,6 +123,7 @@ class StepNetwork(nn.Module):
         self.head = Head(n_folds, width, shape.n_classes)
         self.relaxation = relaxation
         self.sparsity = sparsity
+        # A mask sums to one, so in a wide table the masked inputs would be lost beside the biases.
         self.boost = math.sqrt(shape.n_columns)
 
         source_rows = shape.sources.clip(0) + shape.n_columns * np.arange(n_folds)[:, None]

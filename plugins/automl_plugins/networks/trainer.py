@@ -17,6 +17,8 @@ from automl_plugins.networks.settings import Training
 
 _MIN_STEPS_PER_EPOCH = 8
 _BATCH_MULTIPLE = 16
+# Beyond this many rows, weight decay and penalties fade in proportion, as any prior does.
+_FULLY_REGULARISED_ROWS = 4000
 _ROWS_TO_MEASURE = 1024
 _WATCH_ROWS_PER_CLASS = 2000
 _WATCH_BATCH = 512
@@ -96,9 +98,9 @@ class _Trainer:
         nn.utils.vector_to_parameters(self.weights, self.parameters)  # They are now views of it.
         self.average = self.weights.clone() if settings.averaging else self.weights
         self.gradient = torch.zeros_like(self.weights)
-        self.update = optimiser(
-            settings.optimiser, self.weights, self.gradient, settings.weight_decay
-        )
+        self.restraint = min(1.0, _FULLY_REGULARISED_ROWS / self.rows.n_rows)
+        decay = self.restraint * settings.weight_decay
+        self.update = optimiser(settings.optimiser, self.weights, self.gradient, decay)
         self.n_steps = 0
         self.cooldown_seconds = _COOLDOWN * context.seconds_left
 
@@ -118,7 +120,9 @@ class _Trainer:
         losses = output.logits.log_softmax(1) * (targets * (-1 / self.batch_size))
         self.order.observe(losses)
         # Folds share no weights, so in the sum of their losses each gets only its own gradient.
-        loss = losses.sum() if output.penalty is None else losses.sum() + output.penalty
+        loss = losses.sum()
+        if output.penalty is not None:
+            loss = loss + self.restraint * output.penalty
         gradients = torch.autograd.grad(loss, self.parameters)
         torch.cat([each.reshape(-1) for each in gradients], out=self.gradient)
         self.update(lr=self._learning_rate())
