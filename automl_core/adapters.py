@@ -67,19 +67,6 @@ class FittedClassifier:
 
 
 @dataclass(frozen=True)
-class SingleClass:
-    """The predictor of a training fold that holds one class, which most classifiers refuse."""
-
-    label: int
-    n_classes: int
-
-    def predict_proba(self, X: Features) -> np.ndarray:
-        proba = np.zeros((len(X), self.n_classes))
-        proba[:, self.label] = 1.0
-        return proba
-
-
-@dataclass(frozen=True)
 class ClassifierLearner:
     """Trains a copy of a scikit-learn classifier on each fold. It never sees the watch rows.
 
@@ -92,17 +79,8 @@ class ClassifierLearner:
     store: Callable[[FittedClassifier], Predictor] | None = None
 
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
-        return [self._predictor(_with_weight(fold.train), context) for fold in folds]
-
-    def fit_each(self, folds: Sequence[Fold], context: Context) -> list[FittedClassifier]:
-        """The fitted estimators, for a learner that handles one-class folds itself."""
-        return [self._fit(_with_weight(fold.train), context) for fold in folds]
-
-    def _predictor(self, rows: Rows, context: Context) -> Predictor:
-        if np.ptp(rows.y) == 0:
-            return SingleClass(int(rows.y[0]), context.n_classes)
-        fitted = self._fit(rows, context)
-        return fitted if self.store is None else self.store(fitted)
+        fitted = (self._fit(_with_weight(fold.train), context) for fold in folds)
+        return [each if self.store is None else self.store(each) for each in fitted]
 
     def _fit(self, rows: Rows, context: Context) -> FittedClassifier:
         estimator = _fresh(self.estimator, context)
@@ -125,6 +103,10 @@ def _with_weight(rows: Rows) -> Rows:
     return rows if rows.weight is None or rows.weight.all() else rows.take(rows.weight > 0)
 
 
+class ClassLost(SkipTrial):
+    """A resampler left a class with no rows."""
+
+
 @dataclass(frozen=True)
 class Resampling:
     """Applies an imbalanced-learn sampler to the dense view of each fold's training rows."""
@@ -145,13 +127,11 @@ class _Resampled:
         return self.learner.fit_folds(resampled, context)
 
     def _resample(self, rows: Rows, context: Context) -> Rows:
-        if np.ptp(rows.y) == 0:
-            return rows
         resampler = _fresh(self.resampler, context)
         dense, y = resampler.fit_resample(rows.X.dense.copy(), rows.y.copy())
         dense, y = np.asarray(dense, dtype=np.float32), np.asarray(y)
         if set(np.unique(y)) != set(np.unique(rows.y)):
-            raise SkipTrial("the sampler removed every row of a class")
+            raise ClassLost("the sampler removed every row of a class")
         if hasattr(resampler, "sample_indices_") and len(resampler.sample_indices_) == len(y):
             picked = resampler.sample_indices_
             if np.array_equal(rows.X.dense[picked], dense):

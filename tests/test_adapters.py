@@ -58,12 +58,6 @@ def test_columns_stay_aligned_when_a_class_is_missing(rows, estimator):
     assert proba[rows.y == 2, 2].mean() > proba[rows.y == 0, 2].mean() + 0.15
 
 
-def test_a_fold_of_one_class_predicts_it(rows):
-    rare = rows.take(rows.y == 2)
-    assert (fit(LogisticRegression(), rare).predict_proba(rows.X) == [0, 0, 1]).all()
-    assert resample(SMOTE(), rare) is rare
-
-
 @pytest.mark.parametrize("estimator", [LogisticRegression(), LinearDiscriminantAnalysis()])
 def test_weights_count_whether_or_not_the_classifier_takes_them(rows, estimator):
     heavy = rows.reweighted(np.array([1.0, 1.0, 10.0]))

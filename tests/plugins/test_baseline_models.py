@@ -76,13 +76,12 @@ class TestEach:
         before, after = (fit(learner, rows, 2).predict_proba(test)[:, 1] for rows in (train, heavy))
         assert after.mean() > before.mean() + 0.05
 
-    @pytest.mark.parametrize("kept", [[0, 2], [1]])
-    def test_a_class_without_rows_or_weight_gets_no_probability(self, learner, kept):
+    def test_a_class_without_rows_or_weight_gets_no_probability(self, learner):
         train, test = split(3)
-        used = np.isin(train.y, kept)
+        used = train.y != 1
         for rows in (train.take(used), replace(train, weight=used.astype(float))):
             proba = fit(learner, rows, 3).predict_proba(test)
-            np.testing.assert_allclose(proba[:, kept].sum(axis=1), 1)
+            np.testing.assert_allclose(proba[:, [0, 2]].sum(axis=1), 1)
 
     def test_constant_columns_give_finite_probabilities(self, learner):
         train = Rows(Features.fit(np.ones((4, 2))), np.array([0, 0, 0, 1]))

@@ -52,7 +52,7 @@ def test_balance_sets_the_class_sizes(sample, name, balance, expected):
 
 
 @pytest.mark.parametrize("name", SPECS)
-@pytest.mark.parametrize("sizes", [(40, 1), (40, 2, 1), (41, 40), (20, 20), (30, 0, 6), (0, 9)])
+@pytest.mark.parametrize("sizes", [(40, 1), (40, 2, 1), (41, 40), (20, 20), (30, 0, 6)])
 def test_tiny_missing_and_nearly_equal_classes_all_survive(sample, name, sizes):
     rows = overlapping(*sizes)
     assert set(sample(name, rows).y) == set(rows.y)
