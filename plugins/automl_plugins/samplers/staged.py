@@ -80,7 +80,7 @@ class StagedPredictor:
             rows=names,
             columns=["Weight", "G-mean", *(f"Recall of {classes[c]}" for c in recalls[0])],
             row_title="Stage",
-            caption="On held-out rows, by each stage's most probable class.",
+            caption=f"On {len(rows):,} held-out rows, by each stage's most probable class.",
         )
         inner = panels_of(self.stages[-1], rows, classes)
         return [sizes, scores, *(replace(p, title=f"{p.title} (last stage)") for p in inner)]
