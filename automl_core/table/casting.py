@@ -12,7 +12,8 @@ from automl_core.table.frames import EXACT_IN_FLOAT64
 from automl_core.table.numbers import decimal_mark
 
 _CELLS_TO_PROBE = 8
-_CELLS_TO_VOTE = 200
+_CELLS_TO_SEARCH = 20_000
+_CELLS_TO_VOTE = 100
 _EXACT_IN_FLOAT32 = 2**24
 _PLAIN = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?")
 _COMMA_NUMBER = (
@@ -21,23 +22,24 @@ _COMMA_NUMBER = (
 )
 
 
-def decimal_comma_columns(table: pa.Table, delimiter: str) -> set[str]:
-    """The columns in which 1,234 is a little over one, and 1.234 is over a thousand.
+def decimal_marks(table: pa.Table, delimiter: str) -> tuple[str | None, set[str]]:
+    """The file's decimal mark, and the columns in which 1,234 is a little over one.
 
     A column's own cells decide, then the other columns, then the delimiter: a file is saved with
     semicolons because the comma is taken.
     """
     columns = dict(zip(table.column_names, table.columns, strict=True))
     commas = {name for name, cells in columns.items() if _may_contain(cells, b",")}
-    if not commas:
-        return set()
+    if not commas and delimiter != ";":
+        return ".", set()
     marks = {name: decimal_mark(_marked_cells(cells)) for name, cells in columns.items()}
     votes = list(marks.values())
     lead = votes.count(",") - votes.count(".")
     if lead > 0 and delimiter != ",":
-        return {name for name, mark in marks.items() if mark != "."}
-    usual = "," if lead > 0 or (lead == 0 and delimiter == ";") else "."
-    return {name for name in commas if (marks[name] or usual) == ","}
+        return ",", {name for name, mark in marks.items() if mark != "."}
+    usual = ("," if lead > 0 else ".") if lead else {",": ".", ";": ","}.get(delimiter)
+    with_comma = {name for name in commas if (marks[name] or usual) == ","}
+    return (usual if with_comma or usual != "," else "."), with_comma
 
 
 def _may_contain(cells: pa.ChunkedArray, byte: bytes) -> bool:
@@ -49,8 +51,13 @@ def _may_contain(cells: pa.ChunkedArray, byte: bytes) -> bool:
 def _marked_cells(cells: pa.ChunkedArray) -> list[str]:
     if not (_may_contain(cells, b",") or _may_contain(cells, b".")):
         return []
-    marked = cells.filter(pc.match_substring_regex(cells, r"\d[.,]\d"))
-    return marked.take(np.arange(0, len(marked), len(marked) // _CELLS_TO_VOTE + 1)).to_pylist()
+    some = _spread(cells, _CELLS_TO_SEARCH)
+    marked = some.filter(pc.match_substring_regex(some, r"\d[.,]\d"))
+    return _spread(marked, _CELLS_TO_VOTE).to_pylist()
+
+
+def _spread(cells: pa.ChunkedArray, most: int) -> pa.ChunkedArray:
+    return cells.take(np.arange(0, len(cells), len(cells) // most + 1))
 
 
 def with_decimal_point(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -117,7 +117,8 @@ def holds_dates(cells: pd.Series) -> bool:
 def to_seconds(cells: pd.Series, day_first: bool | None = None) -> np.ndarray:
     """A column that is known to hold dates, as floats."""
     if holds_dates(cells):
-        moments = pd.DatetimeIndex(cells).values
+        index = pd.DatetimeIndex(cells)
+        moments = (index.tz_convert(None) if index.tz else index).to_numpy()
         return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     places, texts = spellings(cells)
     day_first = day_order(cells, texts, day_first) is not False
@@ -129,13 +130,14 @@ def to_seconds(cells: pd.Series, day_first: bool | None = None) -> np.ndarray:
 
 def _parse_serial(text: str) -> float:
     """A date that lost its format: 20240325, a spreadsheet's 45376.5, or Unix time."""
-    if not (match := re.fullmatch(r"([1-9]\d*)(\.\d+)?", text.strip())):
+    if not (number := re.fullmatch(r"([1-9]\d*)(\.\d+)?", text.strip())):
         return math.nan
-    match len(match[1]):
+    digits = number[1]
+    match len(digits):
         case 5:
             return round((float(text) + _SPREADSHEET_EPOCH - _EPOCH) * DAY)
         case 8:
-            return parse_date(f"{match[1][:4]}-{match[1][4:6]}-{match[1][6:]}")
+            return parse_date(f"{digits[:4]}-{digits[4:6]}-{digits[6:]}")
         case 10:
             return float(text)
         case 13:

@@ -53,7 +53,10 @@ class DelimitedFile:
             above = self._reader(islice(text, self._first_line, None))
             next(islice(above, header, None))
             while block := _read_whole_rows(text, size):
-                yield self._parse(block, names)
+                table = self._parse(block, names)
+                if '"' in block and block.count('"') % 2 and len(table):
+                    _check_quotes_close([cells[-1].as_py() for cells in table.itercolumns()])
+                yield table
 
     def _open(self) -> TextIO:
         return io.TextIOWrapper(_open_bytes(self.path), encoding=self.encoding)
@@ -80,18 +83,19 @@ class DelimitedFile:
 
 
 def _parse_regular(block: str, names: Sequence[str], delimiter: str) -> pa.Table:
-    table = arrow_csv.read_csv(
+    return arrow_csv.read_csv(
         pa.BufferReader(block.encode()),
         arrow_csv.ReadOptions(column_names=names, block_size=max(2**20, len(block) // 2 + 1)),
         arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in block),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
-    # Arrow lets a quote that is never closed swallow all the rows after it.
-    if '"' in block and len(table) and block.count('"') % 2:
-        last = table.column(len(names) - 1)[-1].as_py()
-        if last.endswith("\n"):
-            raise csv.Error(f"the quote before {last[:30]!r} is never closed")
-    return table
+
+
+def _check_quotes_close(last_row: Sequence[str]) -> None:
+    """Both parsers let a quote that is never closed swallow all the rows after it."""
+    for cell in last_row:
+        if cell.endswith("\n"):
+            raise csv.Error(f"the quote before {cell[:30]!r} is never closed")
 
 
 def _read_whole_rows(text: TextIO, size: int) -> str:
@@ -104,7 +108,8 @@ def _read_whole_rows(text: TextIO, size: int) -> str:
         parts.append(line)
         quotes += line.count('"')
         added += len(line)
-    return "".join(parts)
+    block = "".join(parts)
+    return block + "\n" if block and not block.endswith("\n") else block
 
 
 def _open_bytes(path: Path) -> Any:
@@ -148,10 +153,15 @@ def _detect_encoding(path: Path) -> str:
 
 
 def _detect_delimiter(lines: Sequence[str]) -> str:
+    lines = [line.removesuffix("\n")[:MAX_CELL_LENGTH] + "\n" for line in lines]
+    longest = max(map(len, lines), default=1)
+    titles = sum(8 * len(line) < longest for line in lines)
+    sample = "".join(lines[: titles + max(3, _CHARACTERS_FOR_DIALECT // longest)])
+    candidates = [mark for mark in _DELIMITERS if mark in sample] or [","]
+    if len(candidates) == 1:  # Importing CleverCSV takes longer than reading most tables.
+        return candidates[0]
+
     from clevercsv import Detector
 
-    longest = max(map(len, lines), default=1)
-    short = [line for line in lines if 8 * len(line) < longest]
-    sample = "".join(lines[: len(short) + max(3, _CHARACTERS_FOR_DIALECT // longest)])
-    dialect = Detector().detect(sample, delimiters=_DELIMITERS) if sample.strip() else None
-    return (dialect and dialect.delimiter) or ","
+    dialect = Detector().detect(sample, delimiters=candidates)
+    return (dialect and dialect.delimiter) or candidates[0]

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from automl_core.table import dates
+from automl_core.table import dates, origin
 from automl_core.table.cells import (
     GAPS,
     LEADING_ZERO,
@@ -23,21 +23,21 @@ from automl_core.table.columns import DATE_PARTS, UNSPACED, Category, Column, Da
 from automl_core.table.identifiers import is_mostly_unique, is_row_number
 from automl_core.table.limits import check_cell_length
 from automl_core.table.numbers import (
-    decimal_mark,
     holds_numbers,
     level_key,
     parse_number,
     to_numbers,
+    written_mark,
 )
 
 AMBIGUOUS_DATE = "its days and months cannot be told apart; write dates as 2024-03-25"
+GUESSED_COMMA = "commas are read as thousands separators"
+ROW_NUMBER = "it is a row number or an identifier"
+IDENTIFIER = "it is an identifier: nearly every cell is different"
 _EMPTY = "it is empty"
 _CONSTANT = "it has the same value in every row"
-_IDENTIFIER = "it identifies rows: nearly every cell is different"
 
 _TEXTS_TO_PROBE = 2_000
-# Among more levels than this, one that occurs once teaches nothing.
-_LEVELS_KEPT_IN_FULL = 100
 _TEXT_CELLS = 32_000_000
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
 
@@ -91,8 +91,12 @@ class _Profile:
         return {text: self.counts[text] for text in texts if fold(text) not in gaps}
 
     @cached_property
-    def decimal(self) -> str:
-        return "." if self.cells.dtype.kind != "O" else decimal_mark(self.probe) or "."
+    def mark(self) -> str | None:
+        """The decimal mark in the cells, if they are text and something shows it."""
+        return written_mark(self.cells, self.counts) if self.cells.dtype.kind == "O" else None
+
+    def _parse(self, text: str) -> tuple[float, str]:
+        return parse_number(text, self.mark or ".")
 
     def kind(self) -> str:
         if holds_numbers(self.cells) or self.cells.dtype.kind == "m":
@@ -111,7 +115,7 @@ class _Profile:
     def _looks_like_numbers(self) -> bool:
         values, words, units = set(), set(), Counter[str]()
         for text, count in self.probe.items():
-            value, unit = parse_number(text, self.decimal)
+            value, unit = self._parse(text)
             if LEADING_ZERO.fullmatch(text.strip()):
                 return False
             if math.isnan(value) or fold(text) in ("true", "false"):
@@ -144,7 +148,7 @@ class _Profile:
         return Column(name=self.name, reason=reason)
 
     def number(self, guarded: bool) -> Column:
-        numbers = to_numbers(self.cells, self.decimal)
+        numbers = to_numbers(self.cells)
         gaps = int(np.isnan(numbers).sum())
         if gaps == len(numbers):
             return self.left_out(_EMPTY)
@@ -152,20 +156,19 @@ class _Profile:
         if least == most and not gaps:
             return self.left_out(_CONSTANT)
         if guarded and 2 * gaps < len(numbers) and is_row_number(self.name, numbers):
-            return self.left_out("it is a row number or an identifier")
+            return self.left_out(ROW_NUMBER)
         details, written = ["numbers", *_gaps(gaps)], ""
         if self.cells.dtype.kind == "O":
             written = "".join(self.probe)
-            if "," in written:
-                role = "the decimal mark" if self.decimal == "," else "a thousands separator"
-                details.append(f"a comma is read as {role}")
-            if words := sum(math.isnan(parse_number(text)[0]) for text in self.probe):
-                details.append(f"other text is read as a gap ({words:,} spellings)")
-        missing = (parse_number(text, self.decimal)[0] for text in self.missing)
+            if "," in written and self.mark is None:
+                details.append(GUESSED_COMMA)
+            if any(math.isnan(self._parse(text)[0]) for text in self.probe):
+                details.append("words are read as gaps")
+        missing = (self._parse(text)[0] for text in self.missing)
         return Number(
             name=self.name,
             reason=", ".join(details),
-            decimal=self.decimal,
+            decimal=self.cells.attrs.get(origin.DECIMAL) or self.mark or ".",
             fractions=bool(least >= -1 and most <= 1 and "%" not in written),
             missing=[value for value in missing if math.isfinite(value)],
         )
@@ -186,14 +189,9 @@ class _Profile:
         if len(levels) == 1 and not blanks:
             return self.left_out(_CONSTANT)
         if guarded and is_mostly_unique(np.array(list(levels.values()))):
-            return self.left_out(_IDENTIFIER)
-        least = 1 if len(levels) <= _LEVELS_KEPT_IN_FULL else 2
-        keys = sorted((key for key, count in levels.items() if count >= least), key=_natural_order)
-        if not keys:
-            return self.left_out(_IDENTIFIER)
+            return self.left_out(IDENTIFIER)
+        keys = sorted(levels, key=_natural_order)
         details = [f"{len(keys):,} level{'s' * (len(keys) > 1)}"]
-        if len(keys) < len(levels):
-            details.append(f"{len(levels) - len(keys):,} more that occur once are read as gaps")
         if blanks:
             details.append(f"{blanks:,} cells empty or none")
         digests = [Category.digest(key) for key in keys]

@@ -20,7 +20,7 @@ from automl_core.table.origin import FROM_TEXT
 
 NO_LABEL = -1
 _WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,17})")
-_DECIMAL = re.compile(r"[-+]?(0|[1-9]\d{0,14})([.,]\d+)?")
+_DECIMAL = re.compile(r"[-+]?(0|[1-9]\d{0,14})([.,]\d+)?(e[-+]\d+)?")
 _POINT_ZERO = re.compile(r"^(-?\d+)[.,]0+$")
 _FEW_VALUES = 20
 

@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from automl_core.table.cells import fold, spellings
-from automl_core.table.origin import DECIMAL_COMMA
+from automl_core.table.origin import DECIMAL, DECIMAL_COMMA
 
 _CURRENCY = r"(?:[a-z]{0,2}[$€£¥₹₩₽₺₪₫฿¢]|usd|eur|gbp|chf|cny|jpy)"
 _NUMBER = re.compile(
@@ -24,6 +25,7 @@ _DIGITS = {
 }
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?")
 _BARE_NUMBER = re.compile(r"[-+]?(?:(\d{1,100})(?:[.,]0*)?|\d*[.,]?\d+(?:e[-+]?\d+)?)")
+_TEXTS_TO_VOTE = 2_000
 _TRUTH = {"true": 1, "false": 0}
 
 
@@ -65,6 +67,13 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if votes["."] == votes[","] else max(votes, key=votes.__getitem__)
 
 
+def written_mark(cells: pd.Series, texts: Iterable[str]) -> str | None:
+    """The decimal mark in a column of text, as its file or else its spellings show."""
+    if DECIMAL in cells.attrs:
+        return "," if cells.name in cells.attrs.get(DECIMAL_COMMA, ()) else "."
+    return decimal_mark(islice(texts, _TEXTS_TO_VOTE))
+
+
 def _possible_marks(digits: str) -> list[str]:
     return [mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(digits)]
 
@@ -73,17 +82,19 @@ def holds_numbers(cells: pd.Series) -> bool:
     return cells.dtype.kind in "iuf"
 
 
-def to_numbers(cells: pd.Series, decimal: str = ".", fractions: bool = False) -> np.ndarray:
-    """A column as floats, which may share its memory. With `fractions`, 4% is 0.04 and not 4."""
+def to_numbers(cells: pd.Series, usual: str = ".", fractions: bool = False) -> np.ndarray:
+    """A column as floats, which may share its memory.
+
+    `usual` is the decimal mark if nothing shows one. With `fractions`, 4% is 0.04 and not 4.
+    """
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "f":
         return cells.to_numpy()
     if holds_numbers(cells):
         return cells.to_numpy(dtype=np.float64, na_value=np.nan)
     if cells.dtype.kind == "m":
         return cells.dt.total_seconds().to_numpy(dtype=np.float64, na_value=np.nan) / 3600
-    if cells.name in cells.attrs.get(DECIMAL_COMMA, ()):
-        decimal = ","
     places, texts = spellings(cells)
+    decimal = written_mark(cells, texts) or usual
     parsed = (parse_number(text, decimal) for text in texts)
     values = [value / 100 if fractions and unit == "%" else value for value, unit in parsed]
     return np.array(values, dtype=np.float64)[places]

@@ -88,6 +88,7 @@ class _File:
             raise InputError(f"{path} {what}. Give the path of a CSV, Excel or Parquet file.")
         self.path = path
         self.verbatim: set[str] = set()
+        self.decimal: str | None = None
         self.decimal_comma: set[str] = set()
         self._asked = list(dict.fromkeys(verbatim))
         self.text: Sheet | DelimitedFile | None = None
@@ -113,7 +114,7 @@ class _File:
     def _learn_conventions(self, table: pa.Table) -> None:
         self.verbatim = set(match_names(self._asked, table.column_names).values())
         if isinstance(self.text, DelimitedFile):
-            self.decimal_comma = casting.decimal_comma_columns(table, self.text.delimiter)
+            self.decimal, self.decimal_comma = casting.decimal_marks(table, self.text.delimiter)
 
     def _typed(self, name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
         if not self.text:
@@ -182,6 +183,7 @@ def _day_first(batches: Iterable[Batch]) -> bool | None:
 def _to_frame(columns: Batch, files: Sequence[_File], day_first: bool | None) -> pd.DataFrame:
     facts: dict[str, Any] = {
         origin.FROM_TEXT: any(file.text for file in files),
+        origin.DECIMAL: next((file.decimal for file in files if file.decimal), None),
         origin.DECIMAL_COMMA: sorted(
             set.intersection(*(file.verbatim & file.decimal_comma for file in files))
         ),

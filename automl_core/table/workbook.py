@@ -37,7 +37,10 @@ class Sheet:
                     names = [each.name for each in book.sheets_metadata if each.visible == shown]
                 elif not (names := list(match_names([name], book.sheet_names).values())):
                     raise unknown_name("sheet", name, book.sheet_names)
-                sheets = [book.get_sheet_by_name(each) for each in names or book.sheet_names]
+                sheets = [
+                    book.get_sheet_by_name(each, load_merged_cells=False)
+                    for each in names or book.sheet_names
+                ]
         except CalamineError as error:
             raise InputError(
                 f"{path} cannot be opened ({describe(error)}). Save it again, with no password."

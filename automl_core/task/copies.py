@@ -10,7 +10,7 @@ import pandas as pd
 
 _CELLS_A_BLOCK = 250_000
 _ROWS_FOR_FREQUENCIES = 20_000
-_PATTERNS_TO_SEE_A_FACTOR = 5
+_CHANCE_OF_A_FACTOR = 1e-4
 _MAX_FACTOR = 20
 _MAX_COPIES = 100
 # A row is distinctive if chance would give it fewer twins than this.
@@ -53,9 +53,9 @@ def _copies_together(
     together = np.ones_like(counts)
     for label in range(len(class_rows)):
         members = labels == label
-        factor = np.gcd.reduce(counts[members])
+        factor = int(np.gcd.reduce(counts[members]))
         suspects = members & distinctive
-        if 1 < factor <= _MAX_FACTOR and members.sum() >= _PATTERNS_TO_SEE_A_FACTOR:
+        if factor <= _MAX_FACTOR and (1 / factor) ** int(members.sum()) < _CHANCE_OF_A_FACTOR:
             together[members] = factor  # The whole class was pasted this many times.
         elif suspects.any() and (not by_chance or np.mean(counts[suspects] > 1) > _MOSTLY_REPEATED):
             together[suspects] = counts[suspects]

@@ -16,15 +16,23 @@ def default_folds(y: np.ndarray) -> int:
     return 3 if len(y) > _MANY_ROWS and np.bincount(y).min() >= _PLENTY_IN_A_CLASS else 5
 
 
-def stratified_folds(
+def repeated_folds(
+    y: np.ndarray, unit: np.ndarray, folds: int, repeats: int, seed: int
+) -> np.ndarray:
+    """Per repeat and row, its fold. `unit` counts from 0 with none skipped."""
+    units = int(unit.max()) + 1
+    if units < 2:
+        raise InputError("All rows are in one group. --group needs at least two to compare.")
+    rng = np.random.default_rng(seed)
+    return np.stack([_stratified_folds(y, unit, min(folds, units), rng) for _ in range(repeats)])
+
+
+def _stratified_folds(
     y: np.ndarray, unit: np.ndarray, folds: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Each row's fold, with units kept whole and each class spread as evenly as they allow.
-
-    `unit` counts from 0 with none skipped, and there must be at least one unit a fold.
-    """
+    """Units are kept whole, and each class is spread as evenly as they allow."""
     sizes = np.bincount(unit)
-    fold_of_unit = np.full(len(sizes), -1, dtype=np.int16)
+    fold_of_unit = np.full(len(sizes), -1, dtype=np.int32)
     fold_sizes = np.zeros(folds)
     by_class = np.split(unit[np.argsort(y, kind="stable")], np.cumsum(np.bincount(y))[:-1])
     for units in sorted(by_class, key=len):  # The rarest class chooses first.
@@ -77,7 +85,7 @@ def forward_folds(y: np.ndarray, period: np.ndarray, folds: int) -> np.ndarray:
         done = ends[cuts[-1]] if cuts else 0
         even = np.abs(ends - done - (len(y) - done) / (left + 1)).argmin()
         cuts.append(int(np.clip(even, cuts[-1] + 1 if cuts else earliest, times - 1 - left)))
-    fold = (np.searchsorted(cuts, period) + TRAINS_ONLY).astype(np.int16)
+    fold = (np.searchsorted(cuts, period) + TRAINS_ONLY).astype(np.int32)
     if folds < 2 or np.count_nonzero(np.bincount(y[fold != TRAINS_ONLY])) < 2:
         raise InputError(
             "Under --order, the classes hardly overlap in time, so earlier rows cannot teach "

@@ -10,7 +10,9 @@ from automl_core.table.columns import Category, Column, Number
 _ROWS_TO_PROBE = 2_000
 _MIN_ROWS_A_CLASS = 10
 _BINS = 64
-_SUSPICIOUS_RECALL = 0.95
+# Mean recall from one column. A good laboratory test can reach 0.97, so many values need more.
+_SUSPICIOUS_WITH_FEW_VALUES = 0.9
+_SUSPICIOUS_WITH_MANY = 0.98
 
 
 class Leak(Enum):
@@ -44,21 +46,29 @@ class LeakFinder:
             and _same_partition(column.encode(cells)[:, 0], self._y)
         ):
             return Leak.COPY
-        count = max(_BINS, 4 * len(self._sizes))
-        if isinstance(column, Number) and len(distinct) > count:
-            count = min(count, len(values) // 8)
-            ranks = np.cumsum(np.bincount(bins))[bins] - 1
-            bins = np.where(np.isnan(values), count, ranks * count // len(values))
-        return Leak.NEAR_COPY if self._mean_recall(bins) >= _SUSPICIOUS_RECALL else None
+        few = len(distinct) <= 2 * len(self._sizes)
+        ordered = isinstance(column, Number) and not few
+        recall = self._mean_recall(self._quantiles(bins) if ordered else bins, ordered)
+        suspicious = _SUSPICIOUS_WITH_FEW_VALUES if few else _SUSPICIOUS_WITH_MANY
+        return Leak.NEAR_COPY if recall >= suspicious else None
 
-    def _mean_recall(self, bins: np.ndarray) -> float:
+    def _quantiles(self, ranks: np.ndarray) -> np.ndarray:
+        """Bins of neighbouring values, in which every class weighs the same."""
+        weights = np.bincount(ranks, 1 / self._sizes[self._labels])
+        middles = (np.cumsum(weights) - weights / 2) / weights.sum()
+        return (middles * max(_BINS, 4 * len(self._sizes))).astype(np.intp)[ranks]
+
+    def _mean_recall(self, bins: np.ndarray, ordered: bool) -> float:
         """Of guessing each bin's class from half of the rows, on the other half."""
         if self._judged.sum() < 2:
             return 0.0
         classes = len(self._sizes)
         cells = bins[::2] * classes + self._labels[::2]
         counts = np.bincount(cells, minlength=(bins.max() + 1) * classes).reshape(-1, classes)
-        guess = np.where(counts.any(axis=1), (counts / self._sizes).argmax(axis=1), -1)
+        seen = counts.any(axis=1)
+        guess = np.where(seen, (counts / self._sizes).argmax(axis=1), -1)
+        if ordered:  # An empty bin follows its neighbour.
+            guess = guess[seen][(np.cumsum(seen) - 1).clip(0)]
         truth = self._labels[1::2]
         hits = np.bincount(truth, guess[bins[1::2]] == truth, minlength=classes)
         return float(np.mean((hits / np.bincount(truth, minlength=classes))[self._judged]))

@@ -8,7 +8,7 @@ import pandas as pd
 from automl_core.errors import InputError
 from automl_core.table.cells import GAPS, as_text, spellings
 from automl_core.table.dates import holds_dates, parse_date, to_seconds
-from automl_core.table.numbers import decimal_mark, holds_numbers, level_key, to_numbers
+from automl_core.table.numbers import holds_numbers, level_key, to_numbers
 
 _YEAR_AND_PART = re.compile(r"\s*(\d{4})[-_/ ]?[QqWwHhMm](\d\d?)\s*")
 
@@ -43,12 +43,12 @@ def _times(cells: pd.Series) -> np.ndarray:
         if any(matches := [_YEAR_AND_PART.fullmatch(text) for text in texts]):
             parts = [100 * int(each[1]) + int(each[2]) if each else np.nan for each in matches]
             return np.array(parts, dtype=np.float64)[places]
-    return _numbers(cells)
+    return to_numbers(cells)
 
 
 def read_weights(cells: pd.Series, y: np.ndarray, class_names: list[str]) -> np.ndarray:
     """Row weights, scaled to a mean of 1."""
-    weights = _numbers(cells).astype(np.float64)
+    weights = to_numbers(cells).astype(np.float64)
     valid = np.isfinite(weights) & (weights >= 0)
     _refuse_any(~valid, cells, "--weight needs a number from 0 up in every row")
     for name, total in zip(class_names, np.bincount(y, weights), strict=True):
@@ -58,11 +58,6 @@ def read_weights(cells: pd.Series, y: np.ndarray, class_names: list[str]) -> np.
             )
     weights /= weights.max()  # So that the mean cannot overflow.
     return (weights / weights.mean()).astype(np.float32)
-
-
-def _numbers(cells: pd.Series) -> np.ndarray:
-    mark = None if holds_numbers(cells) else decimal_mark(map(as_text, cells.iloc[:1000]))
-    return to_numbers(cells, mark or ".")
 
 
 def _refuse_any(bad: np.ndarray, cells: pd.Series, rule: str) -> None:

@@ -1,0 +1,266 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
+from datetime import date
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from automl_core.errors import InputError
+from automl_core.table import Schema, delimited, read_batches, read_table, reading
+from automl_core.table.inference import infer_column
+
+WESTERN = ["Zürich", "São Paulo", "Málaga, old town", 'The "Docks"', "Köln; Süd", "Besançon"]
+CHINESE = ["北京", "上海市", "广州, 南沙", "深圳", "重庆市"]
+DATE_FORMATS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y/%m/%d"]
+PACKERS = [bytes, gzip.compress, bz2.compress, lzma.compress, lambda data: zipped(data)]
+NAMES = ["amount", "visits", "city", "seen on"]
+KINDS = ["number", "number", "category", "date"]
+
+
+def zipped(data):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("export/table.csv", data)
+    return buffer.getvalue()
+
+
+def schema_of(frame):
+    return Schema(tuple(infer_column(cells) for _, cells in frame.items()))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table([path], **options)
+
+    return read
+
+
+@st.composite
+def tables(draw):
+    cities = draw(st.sampled_from([WESTERN, CHINESE]))
+    row = st.tuples(
+        st.none() | st.integers(-(10**9), 10**9).map(lambda cents: cents / 100),
+        st.integers(0, 20_000),
+        st.none() | st.sampled_from(cities),
+        st.none() | st.dates(date(1950, 1, 1), date(2050, 1, 1)),
+    )
+    # These rows make every column vary, and settle the decimal mark and the order of dates.
+    rows = [(1234.5, 3, city, date(2024, 3, 25)) for city in cities]
+    rows += [(0.25, 1000, cities[0], date(2023, 11, 13))] * 2
+    return draw(st.permutations(rows + draw(st.lists(row, max_size=12)))), cities is CHINESE
+
+
+@st.composite
+def text_files(draw, rows, chinese):
+    delimiter = draw(st.sampled_from(",;\t|"))
+    decimal = draw(st.sampled_from(".,"))
+    grouping = draw(st.sampled_from(["", " ", {".": ",", ",": "."}[decimal]]))
+    if delimiter == "," and grouping == ".":
+        grouping = ""
+    gap = draw(st.sampled_from(["", "NA", "n/a", "?"]))
+    dates, pad = draw(st.sampled_from(DATE_FORMATS)), draw(st.sampled_from(["", " "]))
+    case = draw(st.sampled_from([str, str.upper, str.lower]))
+
+    def number(value):
+        return f"{value:,}".translate(str.maketrans({",": grouping, ".": decimal}))
+
+    spell = [number, number, case, lambda day: day.strftime(dates)]
+    lines = [[case(name) + pad for name in NAMES]]
+    for row in rows:
+        cells = zip(spell, row, strict=True)
+        lines.append([gap if cell is None else pad + how(cell) + pad for how, cell in cells])
+    if draw(st.booleans()):
+        lines.insert(3, draw(st.sampled_from([[], [""] * 4])))
+    titles = [[], [["Visits, 2024"], []], [["Visits", "", "", ""]], [["Exported", "2024-05-01"]]]
+    text = io.StringIO()
+    csv.writer(
+        text,
+        delimiter=delimiter,
+        lineterminator=draw(st.sampled_from(["\n", "\r\n", "\r"])),
+        quoting=draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])),
+    ).writerows(draw(st.sampled_from(titles)) + lines)
+    encodings = ["utf-8", "utf-8-sig", "utf-16", "gb18030" if chinese else "cp1252"]
+    return draw(st.sampled_from(PACKERS))(text.getvalue().encode(draw(st.sampled_from(encodings))))
+
+
+def assert_reads_back(path, rows):
+    truth = pd.DataFrame(rows, columns=NAMES)
+    truth["seen on"] = pd.to_datetime(truth["seen on"])
+    schema, frame = schema_of(truth), read_table([path])
+    expected = schema.encode(truth)
+
+    assert [column.kind for column in schema_of(frame).columns] == KINDS
+    np.testing.assert_array_equal(schema_of(frame).encode(frame), expected)
+    np.testing.assert_array_equal(schema.encode(frame), expected)
+    streamed = np.concatenate([schema.encode(batch) for batch in read_batches(path)])
+    np.testing.assert_array_equal(streamed, expected)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(table=tables(), data=st.data())
+def test_any_table_reads_back_from_any_text_form(tmp_path_factory, table, data):
+    path = tmp_path_factory.mktemp("forms") / "table.csv"
+    path.write_bytes(data.draw(text_files(*table)))
+    assert_reads_back(path, table[0])
+
+
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
+@given(table=tables(), title=st.booleans())
+def test_any_table_reads_back_from_excel_and_parquet(tmp_path_factory, table, title):
+    rows, folder = table[0], tmp_path_factory.mktemp("forms")
+    book = openpyxl.Workbook()
+    for row in [["Visits"], []] * title + [NAMES, *rows]:
+        book.active.append(row)
+    book.save(folder / "table.xlsx")
+    pd.DataFrame(rows, columns=NAMES).to_parquet(folder / "table.parquet")
+    assert_reads_back(folder / "table.xlsx", rows)
+    assert_reads_back(folder / "table.parquet", rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=;\na;b;c\n1;x;5\n2;y;6\n3;z;7\n",
+        "# exported by hand\na,b,c\n1,x,5\n# checked\n2,y,6\n3,z,7",
+        "a,b,c,\n1,x,5,\n2,y,6,\n3,z,7,\n",
+        "a,b,c\n1,x,5,\n2,y,6,\n3,z,7,\n",
+        'a, b, c\n1, "x", 5\n2, "y", 6\n   \n3, "z", 7\n',
+        "a,b,c\n1,x,5\n2,y,6\na,b,c\n3,z,7\n,,\n,,\n",
+        "a,b,c\n1,x,5\n2,y,6\n3,z,7\nTotal,,18\n",
+        "Patient,,Result\na,b,c\n1,x,5\n2,y,6\n3,z,7\n",
+        ",,,\n,a,b,c\n,1,x,5\n,2,y,6\n,3,z,7\n",
+    ],
+)
+def test_the_table_is_found_among_what_surrounds_it(read, text):
+    assert read(text).to_dict("list") == {"a": [1, 2, 3], "b": ["x", "y", "z"], "c": [5, 6, 7]}
+
+
+def test_short_rows_are_padded_and_row_names_get_a_column(read):
+    assert read("a,b,c\n1,x,5\n2,y\n")["c"].isna().tolist() == [False, True]
+    assert read("a,b\nr1,1,2\nr2,3,4\n").columns.tolist() == ["Unnamed: 0", "a", "b"]
+
+
+def test_codes_and_kept_columns_stay_as_written(read):
+    text = "zip;id;version;size\n01;1234567890123456789;1.10;1,5\n12;007;2.0;2,250\n"
+    frame = read(text, verbatim=["ID", "version", "size"])
+    assert frame.to_numpy().tolist() == [
+        ["01", "1234567890123456789", "1.10", "1,5"],
+        ["12", "007", "2.0", "2,250"],
+    ]
+    assert infer_column(frame["size"]).encode(frame["size"]).ravel().tolist() == [1.5, 2.25]
+
+
+def test_long_identifiers_keep_their_digits_beside_gaps(read):
+    frame = read("id,x\n9007199254740993,1\n,2\n9007199254740995,3\n")
+    assert frame["id"].dropna().tolist() == [9007199254740993, 9007199254740995]
+
+
+@pytest.mark.parametrize(
+    ("trained", "later", "value"),
+    [
+        ("x\ty\n1,5\ta\n2,25\tb\n", "x\ty\n1,234\ta\n", 1.234),
+        ("x\ty\n1.5\ta\n2.25\tb\n", "x\ty\n1,234\ta\n", 1234),
+        ("x\ty\n1,5\ta\n2,25\tb\n", 'x,y\n"1,234",a\n', 1234),
+        ("x,y\n1.5,a\n2.25,b\n", "x;y\n1,234;a\n", 1.234),
+        ("x,y\n1.5,a\n2.25,b\n", "x;y;z\n1.234;a;0,5\n", 1234),
+        ("x;y\n1,5;a\n2,25;b\n", "x,y\n>1.234,a\n", 1.234),
+    ],
+)
+def test_an_ambiguous_number_follows_its_file_and_then_training(read, trained, later, value):
+    schema = schema_of(read(trained))
+    assert schema.encode(read(later))[0, 0] == np.float32(value)
+
+
+def test_a_letter_far_down_the_file_decides_the_encoding(read):
+    text = "a,b\n" + "1,plain\n" * 30_000 + "2,Zürich café\n"
+    for encoding in ("utf-8", "cp1252"):
+        assert read(text.encode(encoding))["b"].iloc[-1] == "Zürich café"
+
+
+def test_zstandard(read):
+    assert read(pa.compress(b"a,b\n1,2\n", "zstd", asbytes=True)).shape == (1, 2)
+
+
+def test_batches_agree_with_the_whole_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_CHARACTERS_A_BLOCK", 300)
+    monkeypatch.setattr(delimited, "_CHARACTERS_A_COLUMN", 1)
+    monkeypatch.setattr(reading, "_CELLS_AT_FULL_PRECISION", 100)
+    rows = [f'{n % 7}.1,{n % 3},"one\nor, two {n % 2}",01/0{n % 9 + 1}/2024' for n in range(100)]
+    path = tmp_path / "table.csv"
+    path.write_text("\n".join(["x,code,note,day", *rows, "?,A,other,01/25/2024"]))
+
+    whole, batches = read_table([path]), list(read_batches(path))
+    schema = schema_of(whole[["x", "note", "day"]].assign(code=whole["code"].astype("category")))
+    assert len(batches) > 5
+    assert pd.concat(batches).index.tolist() == list(range(101))
+    streamed = np.concatenate([schema.encode(batch) for batch in batches])
+    np.testing.assert_array_equal(streamed, schema.encode(whole))
+    assert streamed[1, schema.names.index("day (day)")] == 2
+
+
+def test_several_files_in_different_forms(tmp_path):
+    paths = [tmp_path / name for name in ("a.csv", "b.csv", "c.parquet")]
+    paths[0].write_text("size,label\n1,0\n2,1\n")
+    paths[1].write_text("LABEL;Size\n1;2,5\n")
+    pd.DataFrame({"size": [4.0], "label": [0]}, index=[7]).to_parquet(paths[2], index=True)
+    frame = read_table(paths, verbatim=["label"])
+    assert frame.to_dict("list") == {"size": [1, 2, 2.5, 4], "label": ["0", "1", "1", "0"]}
+
+    paths[1].write_text("label,weight\n1,2\n")
+    with pytest.raises(InputError, match=r"b\.csv.*'size', 'weight'"):
+        read_table(paths)
+
+
+def test_sheets(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"note": ["see next sheet"]}).to_excel(book, sheet_name="Notes", index=False)
+        pd.DataFrame({"a": [1, 2], "b": ["01", "02"]}).to_excel(
+            book, sheet_name="Data", index=False
+        )
+    assert read_table([path]).to_dict("list") == {"a": [1, 2], "b": ["01", "02"]}
+    assert read_table([path], "notes").columns.tolist() == ["note"]
+    with pytest.raises(InputError, match="Did you mean 'Data'"):
+        read_table([path], "Date")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "no rows"),
+        (b"a,b\n", "no rows"),
+        (b"a,b,a\n1,2,3\n", "2 columns are named 'a'"),
+        (b"a,b\n1,2\n3,4,5\n6,7\n", "'3,4,5' has 3 cells"),
+        (b'a,b\n1,x\n2,"y\n3,z\n', "never closed"),
+        (b'a,b,c\n1,x,1\n2,"y,1\n3,z,1\n', "never closed"),
+        (gzip.compress(b"a,b\n" + b"1,2\n" * 1000)[:-12], "cannot be read"),
+        (b"PAR1 and no more", "cannot be read"),
+        (b"PK\x03\x04 and no more", "cannot be read"),
+        (b"\xd0\xcf\x11\xe0 and no more", "cannot be opened"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "not a table"),
+        (",".join(f"c{n}" for n in range(20_001)).encode() + b"\n", "limit is 20,000"),
+    ],
+    ids=range(12),
+)
+def test_bad_files_are_refused_with_the_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_a_missing_file_or_a_folder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="does not exist"):
+        read_table([tmp_path / "nothing.csv"])
+    with pytest.raises(InputError, match="is not a file"):
+        read_table([tmp_path])
