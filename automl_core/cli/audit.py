@@ -1,0 +1,69 @@
+"""`automl audit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import cloup
+from cloup import option
+
+from automl_core.cli import options
+from automl_core.cli.output import print_table, printable, say, write_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LONGEST_VALUE = 40
+
+
+@cloup.command(epilog="Example: automl audit runs/first march.csv --keep invoice --out to_open.csv")
+@options.pipeline
+@cloup.argument("data", type=options.FILE, required=False)
+@option("--top", metavar="N", type=int, default=50, show_default=True, help="Rows to list.")
+@options.out_file
+@options.keep
+@option("--positive", metavar="LABEL", help="The class to look for.  [default: the rare ones]")
+@option("--unmarked", is_flag=True, help="With no DATA, skip rows already labelled as that.")
+@options.sheet
+def audit(source: Path, data: Path | None, out: Path | None, **choices: Any) -> None:
+    """List the records most likely to be of a rare class, and why.
+
+    Each comes with the columns and values most responsible. With no DATA, it ranks the run's
+    training rows, each by models that did not train on it.
+
+    It needs labelled history: first run automl search on records that were checked. If only the
+    bad records are marked there, give the search --unlabelled-as ok.
+    """
+    from automl_core.audit import audit_rows
+
+    table = audit_rows(source, data, **choices)
+    notes = [*table.attrs["notes"], "Row 1 is the first row of data, below the header."]
+    if out is None:
+        _print_list(table)
+        say()
+        say(" ".join(notes))
+    else:
+        write_csv([table], out)
+        click.echo(printable(" ".join([f"Wrote {len(table):,} rows to {out}.", *notes])), err=True)
+
+
+def _print_list(table: "pd.DataFrame") -> None:
+    classes = table.attrs["classes"]
+    say(f"Likeliest to be {' or '.join(classes)} (on average {table.attrs['baseline']:.3f})")
+    first = table.columns.get_loc("column_1")
+    shown = [name for name in table.columns[:first] if name != "class" or len(classes) > 1]
+    reasons = table.iloc[:, first:].to_numpy().tolist()
+    heads = table[shown].to_numpy(object).tolist()
+    rows = [[*head, _sentence(cells)] for head, cells in zip(heads, reasons, strict=True)]
+    print_table([*shown, "most responsible"], rows)
+
+
+def _sentence(cells: list[Any]) -> str:
+    reasons = zip(cells[::3], cells[1::3], cells[2::3], strict=True)
+    return ", ".join(
+        f"{column} = {_short(value)} ({amount:+.2f})" for column, value, amount in reasons if column
+    )
+
+
+def _short(value: str) -> str:
+    return f"{value[:_LONGEST_VALUE]}…" if len(value) > _LONGEST_VALUE else value or "(empty)"

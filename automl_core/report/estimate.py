@@ -1,0 +1,131 @@
+"""The first sections: what to expect on new rows, overall and class by class."""
+
+import numpy as np
+
+from automl_core.report.facts import Facts, metric_title
+from automl_core.report.parts import Heatmap, Section, Table
+
+_MOST_CLASSES = 40
+_MEANINGS = {
+    "gmean": "The geometric mean of the classes' recalls. Missing any one class makes it 0.",
+    "f1": "A balance of precision and recall for {classes}. 1 is perfect.",
+    "auc": "How often a row of {classes} outranks another row. Guessing gives 0.5.",
+    "map": "Precision for {classes}, averaged over thresholds. Guessing gives {chance:.3f}.",
+    "accuracy": "The share of all rows that are classified correctly.",
+    "balanced_accuracy": "The mean of the classes' recalls.",
+    "mcc": "The correlation of predictions with the truth. Guessing gives 0.",
+    "precision": "The share of rows flagged as {classes} that really are.",
+    "recall": "The share of rows of {classes} that are found.",
+    "specificity": "The share of rows outside {classes} that are not flagged.",
+    "positive_recall": "The share of rows of {positive} that are found.",
+    "positive_precision": "The share of rows flagged as {positive} that really are.",
+    "flag_rate": "The share of all rows that are flagged as {positive}.",
+    "cost": "The mean cost of a row, by the given costs.",
+}
+_AIMS = {
+    "min_precision": "to find the most rows of {positive} at a precision of at least {value:.4g}",
+    "min_recall": "to be most precise about {positive} at a recall of at least {value:.4g}",
+    "max_flag_rate": "to find the most rows of {positive} while flagging up to {value:.2%} of all",
+    "costs": "for the least expected cost",
+}
+
+
+def estimate_section(facts: Facts) -> Section:
+    summary, shares = facts.summary, facts.run.held.shares
+    binary, positive = len(shares) == 2, f"“{facts.positive}”"
+    words = {
+        "positive": positive,
+        "classes": positive if binary else "each class",
+        "chance": shares[facts.goal.positive] if binary else 1 / len(shares),
+    }
+    rows = []
+    for name in dict.fromkeys([summary["lead_metric"], *summary["estimate"]]):
+        score, spec = summary["estimate"][name], facts.goal.metrics[name].spec
+        meaning = _MEANINGS[name].format(**words) if name in _MEANINGS else spec.summary
+        meaning += "" if spec.maximize else " Lower is better."
+        numbers = [score[key] for key in ("value", "low", "high")]
+        rows.append([metric_title(name), *numbers, score.get("reason", meaning)])
+    table = Table(
+        name="estimate",
+        title="Scores, with 95% intervals",
+        header=["Metric", "Value", "Low", "High", "What it means"],
+        rows=rows,
+        caption=_how_measured(facts),
+    )
+    members = (f"{m['weight']:.0%} {m['sampler']}+{m['model']}" for m in summary["blend"])
+    listed = ", ".join(members)
+    made_of = f"It is tuned {_aim(facts)}. Its members (sampler+model) are {listed}."
+    notes = [f"Note: {note}" for note in summary["notes"]]
+    return Section(
+        name="expect",
+        title="What to expect on new rows",
+        text=[_in_plain_words(facts), made_of, *notes],
+        parts=[table],
+    )
+
+
+def _in_plain_words(facts: Facts) -> str:
+    rates, name = facts.summary["per_class"][facts.positive], f"“{facts.positive}”"
+    if rates["recall"] is None:
+        return f"No row of {name} could be held out, so there is no telling how many are found."
+    share = 100 * facts.run.held.shares[facts.goal.positive]
+    found = f"{share:.3g}% of the rows are {name}. The pipeline finds {rates['recall']:.0%} of them"
+    if rates["precision"] is None:
+        return f"{found}: it never predicts this class."
+    text = (
+        f"{found}. When it flags a row as such, it is right {rates['precision']:.0%} of the time."
+    )
+    if len(facts.class_names) == 2:
+        return text
+    recalls = {k: v["recall"] for k, v in facts.summary["per_class"].items() if v["rows"]}
+    hardest = min(recalls, key=recalls.__getitem__)
+    return f"{text} The hardest class is “{hardest}”, of which it finds {recalls[hardest]:.0%}."
+
+
+def _aim(facts: Facts) -> str:
+    objective = facts.goal.objective
+    if not objective.aims:
+        return f"for {metric_title(facts.goal.tuned.name)}"
+    aim = objective.aims[0]
+    return _AIMS[aim].format(positive=f"“{facts.positive}”", value=getattr(objective, aim))
+
+
+def _how_measured(facts: Facts) -> str:
+    settings = facts.run.settings
+    text = f"From {facts.summary['folds']}-fold cross-validation"
+    text += f", repeated {settings.repeats} times" if settings.repeats > 1 else ""
+    text += ": each row is scored by models, a blend and a rule that were fitted without it"
+    text += f", or any row with the same “{settings.group}”" if settings.group else ""
+    text += f", on rows earlier by “{settings.order}”." if settings.order else "."
+    text += f" Rows are weighted by “{settings.weight}”." if settings.weight else ""
+    return f"{text} The scores hold for new rows as far as those resemble these."
+
+
+def classes_section(facts: Facts) -> Section:
+    keys = ("rows", "recall", "specificity", "precision", "gmean")
+    rates = Table(
+        name="per-class",
+        title="Each class against the rest",
+        header=["Class", "Rows", "Recall", "Specificity", "Precision", "G-mean"],
+        rows=[[k, *(v[key] for key in keys)] for k, v in facts.summary["per_class"].items()],
+        sortable=True,
+        caption="Recall: the share of the class that is found. Specificity: the share of other "
+        "rows that are not mistaken for it. Precision: the share of its predictions that are "
+        "right. G-mean: the geometric mean of recall and specificity.",
+    )
+    shown = facts.classes(_MOST_CLASSES)
+    names = [facts.class_names[code] for code in shown]
+    counts = np.array(facts.summary["confusion"])
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1e-12)
+    cut = f" Only {len(shown)} of {len(counts)} classes are shown." * (len(shown) < len(counts))
+    confusion = Heatmap(
+        name="confusion",
+        title="Confusion matrix",
+        corner="True ↓ Predicted →",
+        rows=names,
+        columns=names,
+        values=counts[np.ix_(shown, shown)].round().astype(int).tolist(),
+        shades=shares[np.ix_(shown, shown)],
+        caption=f"Numbers of held-out rows, shaded by their share of the true class.{cut}",
+    )
+    return Section(name="classes", title="Class by class", parts=[rates, confusion])
