@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from automl_core.table.cells import fold
+from automl_core.table.cells import GAPS, LIKELY_GAPS, fold
 from automl_core.table.limits import check_width
 from automl_core.table.names import check_distinct
 from automl_core.table.numbers import parse_number
 
 ROWS_TO_FIND_HEADER = 40
+_ROWS_UNDER_UNITS = 10
 UNNAMED = "Unnamed: "  # As pandas names them.
 _TOTALS = frozenset(
     {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "合计", "总计"}
@@ -73,6 +74,20 @@ def data_rows(table: pa.Table) -> pa.Table:
         headers = ["" if name.startswith(UNNAMED) else name for name in table.column_names]
         table = _without(table, headers)
     return table.slice(0, len(table) - 1) if len(table) > 2 and _ends_in_totals(table) else table
+
+
+def without_units(table: pa.Table) -> pa.Table:
+    """Drops a first row that has only signs such as kg or %, each above numbers."""
+    units = 0
+    for column in table.itercolumns():
+        first, *below = (fold(cell) for cell in column[:_ROWS_UNDER_UNITS].to_pylist())
+        if first in GAPS or first in LIKELY_GAPS:
+            continue
+        numbers = [not math.isnan(parse_number(cell)[0]) for cell in below if cell not in GAPS]
+        if not math.isnan(parse_number(first)[0]) or len(numbers) < 2 or not all(numbers):
+            return table
+        units += 1
+    return table.slice(1) if units > 1 else table
 
 
 def _without(table: pa.Table, row: Sequence[str]) -> pa.Table:

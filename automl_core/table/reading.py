@@ -42,26 +42,12 @@ def read_table(
     The `verbatim` columns stay as they were written: text, or a Parquet file's own type.
     """
     files = [_File(Path(path), sheet, verbatim) for path in paths]
-    parts: dict[str, list[pa.ChunkedArray]] = {}
-    rows = 0
-    for file in files:
-        for batch in file.batches():
-            rows += len(next(iter(batch.values())))
-            check_memory(rows, len(batch))
-            large = rows * len(batch) > _CELLS_AT_FULL_PRECISION
-            for name, cells in _aligned(batch, list(parts), file.path).items():
-                narrow = large and name not in file.verbatim
-                parts.setdefault(name, []).append(casting.narrowed(cells) if narrow else cells)
-    columns = {}
-    for name in list(parts):
-        pieces = parts.pop(name)
-        if large and name not in files[0].verbatim:
-            pieces = [casting.narrowed(piece) for piece in pieces]
-        cells = casting.joined(pieces)
-        if cells.null_count < rows or not name.startswith(layout.UNNAMED):
-            columns[name] = cells
-    day_first = _day_first([columns])
-    return _to_frame(columns, files, day_first)
+    columns = {
+        name: cells
+        for name, cells in _joined_columns(files).items()
+        if cells.null_count < len(cells) or not name.startswith(layout.UNNAMED)
+    }
+    return _to_frame(columns, files, _day_first([columns]))
 
 
 def read_batches(
@@ -104,6 +90,7 @@ class _File:
             tables = map(layout.data_rows, self.text.tables()) if self.text else self._parquet()
             for table in filter(len, tables):
                 if first:
+                    table = layout.without_units(table) if self.text else table
                     self._learn_conventions(table)
                 first = False
                 columns = zip(table.column_names, table.columns, strict=True)
@@ -115,6 +102,8 @@ class _File:
         self.verbatim = set(match_names(self._asked, table.column_names).values())
         if isinstance(self.text, DelimitedFile):
             self.decimal, self.decimal_comma = casting.decimal_marks(table, self.text.delimiter)
+        elif self.text and self.text.decimal_comma:
+            self.decimal, self.decimal_comma = ",", set(table.column_names)
 
     def _typed(self, name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
         if not self.text:
@@ -133,7 +122,7 @@ class _File:
             check_distinct(names)
             check_width(len(names))
             rows = max(4096, _CELLS_A_BATCH // max(1, len(names)))
-            for batch in file.iter_batches(rows):
+            for batch in file.iter_batches(rows, use_threads=False):
                 yield pa.table(batch.select(names))
 
     @contextmanager
@@ -146,6 +135,23 @@ class _File:
             raise InputError(
                 f"{self.path} cannot be read ({describe(error)}). Export it again."
             ) from error
+
+
+def _joined_columns(files: Sequence[_File]) -> Batch:
+    parts: dict[str, list[pa.ChunkedArray]] = {}
+    rows, large = 0, False
+    for file in files:
+        for batch in file.batches():
+            rows += len(next(iter(batch.values())))
+            check_memory(rows, len(batch))
+            done = -1 if large else 0  # Batches before this place are already narrow.
+            large = rows * len(batch) > _CELLS_AT_FULL_PRECISION
+            for name, cells in _aligned(batch, list(parts), file.path).items():
+                pieces = parts.setdefault(name, [])
+                pieces.append(cells)
+                if large and name not in files[0].verbatim:
+                    pieces[done:] = map(casting.narrowed, pieces[done:])
+    return {name: casting.joined(parts.pop(name)) for name in list(parts)}
 
 
 def _aligned(batch: Batch, names: Sequence[str], path: Path) -> Batch:

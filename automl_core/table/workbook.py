@@ -11,8 +11,10 @@ from automl_core.errors import InputError, describe, unknown_name
 from automl_core.table import layout
 from automl_core.table.cells import as_text
 from automl_core.table.names import match_names
+from automl_core.table.numbers import decimal_mark
 
 _ROWS_A_BATCH = 50_000
+_ROWS_TO_VOTE = 500
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
@@ -46,6 +48,9 @@ class Sheet:
                 f"{path} cannot be opened ({describe(error)}). Save it again, with no password."
             ) from error
         self._sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+        # Numbers that were imported as text keep the decimal mark of where they came from.
+        cells = chain.from_iterable(self._sheet.to_python(nrows=_ROWS_TO_VOTE))
+        self.decimal_comma = decimal_mark(cell for cell in cells if isinstance(cell, str)) == ","
         self.notes = []
         if sum(sheet.height > 1 for sheet in sheets) > 1:
             self.notes.append(
@@ -53,7 +58,7 @@ class Sheet:
             )
 
     def tables(self) -> Iterator[pa.Table]:
-        rows = ([as_text(cell) for cell in row] for row in self._sheet.to_python())
+        rows = ([self._text(cell) for cell in row] for row in self._sheet.to_python())
         top = list(islice(rows, layout.ROWS_TO_FIND_HEADER))
         if (header := layout.find_header(top)) is None:
             return
@@ -61,3 +66,7 @@ class Sheet:
         below = chain(top[header + 1 :], rows)
         while batch := list(islice(below, _ROWS_A_BATCH)):
             yield layout.to_table(batch, names)
+
+    def _text(self, cell: object) -> str:
+        text = as_text(cell)
+        return text.replace(".", ",") if self.decimal_comma and isinstance(cell, float) else text

@@ -45,10 +45,13 @@ def _copies_together(
     """Per pattern, how many of its rows are copies of one original."""
     class_rows = np.bincount(labels, counts)
     twins = class_rows[labels] * _chance_of_rows(X, example)
-    distinctive = (twins < _CHANCE_TWINS * np.maximum(counts - 1, 1)) & (counts <= _MAX_COPIES)
+    distinctive = (twins < _CHANCE_TWINS) & (counts <= _MAX_COPIES)
     # Pasting never changes a label, so equal rows of different classes show chance at work.
     conflicts = np.count_nonzero(np.bincount(features) > 1)
-    by_chance = conflicts >= max(_MIN_CONFLICTS, _CONFLICT_SHARE * np.count_nonzero(counts > 1))
+    repeated = counts > 1
+    by_chance = conflicts >= max(_MIN_CONFLICTS, _CONFLICT_SHARE * repeated.sum()) or (
+        (repeated & ~distinctive).sum() > (repeated & distinctive).sum()
+    )
 
     together = np.ones_like(counts)
     for label in range(len(class_rows)):
@@ -57,7 +60,7 @@ def _copies_together(
         suspects = members & distinctive
         if factor <= _MAX_FACTOR and (1 / factor) ** int(members.sum()) < _CHANCE_OF_A_FACTOR:
             together[members] = factor  # The whole class was pasted this many times.
-        elif suspects.any() and (not by_chance or np.mean(counts[suspects] > 1) > _MOSTLY_REPEATED):
+        elif suspects.any() and (not by_chance or repeated[suspects].mean() > _MOSTLY_REPEATED):
             together[suspects] = counts[suspects]
     return together
 

@@ -140,6 +140,7 @@ def test_any_table_reads_back_from_excel_and_parquet(tmp_path_factory, table, ti
         "a,b,c\n1,x,5\n2,y,6\na,b,c\n3,z,7\n,,\n,,\n",
         "a,b,c\n1,x,5\n2,y,6\n3,z,7\nTotal,,18\n",
         "Patient,,Result\na,b,c\n1,x,5\n2,y,6\n3,z,7\n",
+        "a,b,c\nkg,,%\n1,x,5\n2,y,6\n3,z,7\n",
         ",,,\n,a,b,c\n,1,x,5\n,2,y,6\n,3,z,7\n",
     ],
 )
@@ -221,6 +222,13 @@ def test_several_files_in_different_forms(tmp_path):
     paths[1].write_text("label,weight\n1,2\n")
     with pytest.raises(InputError, match=r"b\.csv.*'size', 'weight'"):
         read_table(paths)
+
+
+def test_a_workbook_with_numbers_and_with_text_that_has_decimal_commas(tmp_path):
+    cells = {"typed": [1.234, 2.5], "pasted": ["0,5", "1.200,25"], "whole": ["1.234", "12"]}
+    pd.DataFrame(cells).to_excel(tmp_path / "book.xlsx", index=False)
+    frame = read_table([tmp_path / "book.xlsx"])
+    assert frame.to_numpy().tolist() == [[1.234, 0.5, 1234], [2.5, 1200.25, 12]]
 
 
 def test_sheets(tmp_path):
