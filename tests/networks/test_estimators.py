@@ -10,9 +10,9 @@ from automl_plugins import AttentionAuditor, LLTClassifier, ResNetClassifier
 from automl_plugins.networks import estimators
 
 SMALL = [
-    ResNetClassifier(epochs=4, width=16, n_blocks=1, learning_rate=0.03),
-    LLTClassifier(epochs=2, n_stages=2, n_steps=1, learning_rate=0.05),
-    AttentionAuditor(epochs=3),
+    ResNetClassifier(epochs=4, width=16, n_blocks=1, learning_rate=0.03, random_state=0),
+    LLTClassifier(epochs=2, n_stages=2, n_steps=1, learning_rate=0.05, random_state=0),
+    AttentionAuditor(epochs=3, random_state=0),
 ]
 EXCEPTIONS = {
     "check_sample_weight_equivalence_on_dense_data": "Repeated rows fall into other batches.",

@@ -49,8 +49,8 @@ class FeedForwardSettings(Training):
 class MLPSettings(FeedForwardSettings):
     width: int = 64
     n_layers: int = 2
-    sparsity: float = 1e-3
-    weight_decay: float = 0.1
+    learning_rate: float = 0.02
+    weight_decay: float = 0.3
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -71,8 +71,8 @@ class TabNetSettings(Training):
     relaxation: float = 1.3
     sparsity: float = 1e-3
     ghost_rows: int = 128
-    learning_rate: float = 0.02
-    weight_decay: float = 0.1
+    learning_rate: float = 0.04
+    weight_decay: float = 0.3
     epochs: int = 25
 
 
