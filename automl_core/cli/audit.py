@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _LONGEST_VALUE = 40
+_CLASSES_NAMED = 4
 
 
 @cloup.command(epilog="Example: automl audit runs/first march.csv --keep invoice --out to_open.csv")
@@ -49,7 +50,9 @@ def audit(source: Path, data: Path | None, out: Path | None, **choices: Any) -> 
 
 def _print_list(table: "pd.DataFrame") -> None:
     classes = table.attrs["classes"]
-    say(f"Likeliest to be {' or '.join(classes)} (on average {table.attrs['baseline']:.3f})")
+    many = len(classes) > _CLASSES_NAMED
+    sought = f"in one of the {len(classes)} rarer classes" if many else " or ".join(classes)
+    say(f"Likeliest to be {sought} (on average {table.attrs['baseline']:.3f})")
     first = table.columns.get_loc("column_1")
     shown = [name for name in table.columns[:first] if name != "class" or len(classes) > 1]
     reasons = table.iloc[:, first:].to_numpy().tolist()
@@ -61,7 +64,7 @@ def _print_list(table: "pd.DataFrame") -> None:
 def _sentence(cells: list[Any]) -> str:
     reasons = zip(cells[::3], cells[1::3], cells[2::3], strict=True)
     return ", ".join(
-        f"{column} = {_short(value)} ({amount:+.2f})" for column, value, amount in reasons if column
+        f"{column} = {_short(value)} ({amount:+.3f})" for column, value, amount in reasons if column
     )
 
 

@@ -31,7 +31,7 @@ def panels_section(facts: Facts) -> Section | None:
 
 
 def _part(panel: Mapping[str, Any], name: str) -> Part:
-    head = {"name": name, "title": str(panel["title"]), "caption": str(panel["caption"])}
+    head: dict[str, Any] = {"name": name, **{key: str(panel[key]) for key in ("title", "caption")}}
     rows, columns, corner = panel["rows"], panel["columns"], str(panel["row_title"])
     values = np.array(panel["values"])
     if not values.size or values.shape != (len(rows), len(columns)):
@@ -46,7 +46,7 @@ def _part(panel: Mapping[str, Any], name: str) -> Part:
     rows, values = rows[:_MOST_ROWS], values[:_MOST_ROWS]
     if panel["kind"] == "heatmap":
         cells, shades = values.tolist(), (values - values.min()) / (np.ptp(values) or 1.0)
-        head["caption"] += f" From {values.min():.2g} (lightest) to {values.max():.2g} (darkest)."
+        head["caption"] += f" From {values.min():z.2g} (lightest) to {values.max():z.2g} (darkest)."
         return Heatmap(
             **head, corner=corner, rows=rows, columns=columns, values=cells, shades=shades
         )

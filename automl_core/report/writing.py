@@ -21,7 +21,7 @@ from automl_core.workers.process import JobFailed, Limits
 
 PendingImportances = Callable[[], Importances | None]
 
-_SECONDS_TO_RENDER = 0.25
+_SECONDS_TO_RENDER = 0.15
 _LEAST_SECONDS = 0.3
 # With no time limit, importances are measured once they are a small part of the whole search.
 _LEAST_UNTIMED_TRIALS = 10
