@@ -122,8 +122,9 @@ class _File:
             check_distinct(names)
             check_width(len(names))
             rows = max(4096, _CELLS_A_BATCH // max(1, len(names)))
-            for batch in file.iter_batches(rows, use_threads=False):
-                yield pa.table(batch.select(names))
+            for batch in file.iter_batches(rows):
+                # With `pa.table(batch)`, any one column would keep all the others in memory.
+                yield pa.Table.from_batches([batch.select(names)])
 
     @contextmanager
     def _refusing_damage(self) -> Iterator[None]:

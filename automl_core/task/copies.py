@@ -23,8 +23,7 @@ _CONFLICT_SHARE = 0.02
 def pasted_units(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """A number per row, from 0, that pasted copies share."""
     hashes = _row_hashes(X)
-    ordered = np.sort(hashes)
-    if (ordered[1:] != ordered[:-1]).all():
+    if np.diff(np.sort(hashes)).all():
         return np.arange(len(y))
     # A pattern is a distinct row together with its label.
     features = pd.factorize(hashes)[0]
