@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from automl_core.adapters import ClassifierLearner as ClassifierLearner
+    from automl_core.audit import audit_rows as audit_rows
     from automl_core.classifier import AutoMLClassifier as AutoMLClassifier
     from automl_core.errors import InputError as InputError
     from automl_core.errors import SearchError as SearchError
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "adapters": "ClassifierLearner",
+    "audit": "audit_rows",
     "classifier": "AutoMLClassifier",
     "errors": "InputError SearchError SkipTrial",
     "features": "Features",

@@ -160,6 +160,10 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         return self._fitted().predict_proba(X)
 
+    def explain(self, X: Any, label: object = None) -> pd.DataFrame:
+        """Each column's contribution to each row's probability. See `Pipeline.explain`."""
+        return self._fitted().explain(X, label)
+
     def _fitted(self) -> Pipeline:
         check_is_fitted(self)
         return self.pipeline_

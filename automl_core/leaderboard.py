@@ -55,8 +55,10 @@ class Leaderboard:
         rows.sort(key=self._standing)
         base = None if view.baseline is None else _find(rows, view.baseline)
         if view.by != "trial":
-            groups = {tuple(row[key] for key in _GROUPS[view.by]): row for row in reversed(rows)}
-            rows = sorted(reversed(groups.values()), key=self._standing)
+            best: dict[tuple[str, ...], Row] = {}
+            for row in rows:
+                best.setdefault(tuple(row[key] for key in _GROUPS[view.by]), row)
+            rows = list(best.values())
         if view.by != "trial" or base:
             rows = [self._compared(row, base) for row in rows]
         return rows

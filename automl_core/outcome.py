@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from automl_core.errors import InputError, SearchError
+from automl_core.explain import Background
 from automl_core.files import atomic_file
 from automl_core.finish.estimate import CROSS_VALIDATION_WIDENING, Bootstrap
 from automl_core.finish.goal import Goal
@@ -157,7 +158,34 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
             "encoders": [asdict(encoder) for encoder in run.encoders[kept]],
             "members": members,
             "rule": recipe.rule.matrix,
+            "background": asdict(Background.fit(task, run.held.shares)),
+            "audited": _audited_classes(task.class_counts, goal),
             "objective": {**asdict(goal.objective), "positive": task.class_names[goal.positive]},
             "roles": {role: getattr(settings, role) for role in ("target", "group", "weight")},
         }
     )
+
+
+def _audited_classes(class_counts: np.ndarray, goal: Goal) -> list[int]:
+    if len(class_counts) == 2 or goal.objective.positive is not None:
+        return [goal.positive]
+    return [code for code in range(len(class_counts)) if code != class_counts.argmax()]
+
+
+def fold_pipelines(run: Run, pipeline: Pipeline) -> list[Pipeline]:
+    """The run's pipeline with each fold's models alone, to apply to the rows that it held out."""
+    members = pipeline.state["members"]
+    models = [run.models(member["trial"]) for member in members]
+    return [
+        Pipeline(
+            {
+                **pipeline.state,
+                "encoders": [asdict(run.encoders[fold])],
+                "members": [
+                    {**member, "models": [own[fold]]}
+                    for member, own in zip(members, models, strict=True)
+                ],
+            }
+        )
+        for fold in range(run.task.n_folds)
+    ]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from automl_core.errors import InputError, describe
+from automl_core.explain import Background, Explainer
 from automl_core.features import Encoder, Features
 from automl_core.finish.calibrate import Calibration
 from automl_core.finish.rule import decide
@@ -33,6 +34,7 @@ class Pipeline:
 
     The state is plain data: the `schema`, the `labels`, an encoder per fold, the `rule` matrix, and
     `members`, each with its `weight`, its `calibration` and its fold `models` as pickled bytes.
+    Explanations start from its `background`, and an audit looks for the `audited` classes.
     """
 
     def __init__(self, state: dict[str, Any]) -> None:
@@ -83,11 +85,13 @@ class Pipeline:
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        return np.array([column.name for column in self.schema.columns], dtype=object)
+        """The training table's columns, less the target, the groups and the weights."""
+        roles = {self.state["roles"][role] for role in ("group", "weight")}
+        return np.array([c.name for c in self.schema.columns if c.name not in roles], dtype=object)
 
     @property
     def n_features_in_(self) -> int:
-        return len(self.schema.columns)
+        return len(self.feature_names_in_)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column per entry of `classes_`."""
@@ -99,6 +103,21 @@ class Pipeline:
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, as every scikit-learn classifier gives. `automl evaluate` says far more."""
         return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
+
+    def explain(self, X: Any, label: object = None) -> pd.DataFrame:
+        """Each used column's contribution to each row's probability of the positive class.
+
+        `label` names another class. A row sums to its probability less `attrs["baseline"]`, the
+        class's frequency in training.
+        """
+        code = self.labels.code_of(self.state["objective"]["positive"] if label is None else label)
+        contributions = self.explainer([code]).contributions(self.schema.encode(self.as_frame(X)))
+        return contributions.set_axis(X.index) if isinstance(X, pd.DataFrame) else contributions
+
+    def explainer(self, classes: list[int]) -> Explainer:
+        """`explain` for encoded rows, and for any set of positions in `classes_`."""
+        background = Background(**self.state["background"])
+        return Explainer(self.proba_of, background, self.schema.sources, classes)
 
     def decide(self, proba: np.ndarray) -> np.ndarray:
         """The position in `classes_` that the decision rule picks for each row."""

@@ -15,6 +15,7 @@ class Record:
         finished_at: Seconds of search until it ended, over all of the run's sittings.
         rows: The most training rows that a fold had, before any sampler.
         sampled: The class totals that reached the model in its last fit.
+        recalls: Per class, under the trial's own decision rule.
         missing: Why a metric has no entry in `scores`.
         calibrations, losses, merits: Per `HeldOut.splits`: its calibration; its log loss and its
             signed lead metric on the rows that the split is fitted on.
@@ -34,6 +35,7 @@ class Record:
     sampled: list[float] = field(default_factory=list)
     panels: list[dict[str, Any]] = field(default_factory=list)
     scores: dict[str, float] = field(default_factory=dict)
+    recalls: list[float | None] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)
     calibrations: list[dict[str, Any]] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)

@@ -60,6 +60,7 @@ class Run:
         self.task_folder = folder / "task"
         self.pipeline_path = folder / "pipeline.joblib"
         self.summary_path = folder / "summary.json"
+        self.report_path = folder / "report.html"
         self._trials = folder / "trials"
 
     @classmethod

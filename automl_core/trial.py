@@ -15,10 +15,10 @@ from automl_core.finish.heldout import HeldOut
 from automl_core.finish.recipe import Calibrated, cross_fit_one
 from automl_core.learning import Context, Learner, Predictor, panels_of
 from automl_core.record import Record, section
-from automl_core.scoring import score
+from automl_core.scoring import class_rates, score
 from automl_core.specs import ModelSpec, SamplerSpec
 from automl_core.workbench import Workbench
-from automl_core.wrappers import CountsClasses, NeedsTwoClasses, PriorCorrected, SelectsColumns
+from automl_core.wrappers import CountsClasses, NeedsTwoClasses, PriorCorrected, SelectsColumns, thin
 
 # The rest of a trial's time is for predicting, scoring and pickling.
 _TRAINING_SHARE = 0.75
@@ -106,7 +106,8 @@ class Trial:
         )
         last = bench.task.n_folds - 1
         if watch := folds.folds[last].watch:
-            shown = watch.take(np.random.default_rng(0).permutation(len(watch))[:_PANEL_ROWS])
+            rng = np.random.default_rng(0)
+            shown = watch.take(rng.permutation(thin(watch.y, _PANEL_ROWS, rng)[0]))
             panels = panels_of(predictors[last], shown, bench.task.class_names)
             record = replace(record, panels=[_plain(asdict(panel)) for panel in panels])
         return Result(record, proba, [cloudpickle.dumps(each) for each in predictors])
@@ -121,7 +122,11 @@ def scored(record: Record, calibrated: Calibrated, held: HeldOut, goal: Goal) ->
         seen = np.isin(held.scored, fitted, kind="table")
         value = score([goal.lead], predictions.take(seen)).values.get(goal.lead.name)
         merits.append(None if value is None else goal.lead.sign * value)
-    return replace(record, scores=scores.values, missing=scores.reasons, merits=merits)
+    found = class_rates(predictions.confusion)["recall"]
+    recalls = [None if np.isnan(recall) else float(recall) for recall in found]
+    return replace(
+        record, scores=scores.values, recalls=recalls, missing=scores.reasons, merits=merits
+    )
 
 
 def _out_of_fold(predictors: list[Predictor], bench: Workbench) -> np.ndarray:

@@ -18,7 +18,10 @@ from automl_core.files import atomic_file, write_bytes, write_json
 from automl_core.finish.goal import Goal
 from automl_core.leaderboard import Leaderboard, as_table
 from automl_core.outcome import Outcome, build_pipeline, conclude, goal_of, save_predictions
+from automl_core.pipeline import Pipeline
 from automl_core.registry import Registry
+from automl_core.report.facts import Facts
+from automl_core.report.writing import no_importances, start_importances, write_report
 from automl_core.run import Run, check_unused, new_folder
 from automl_core.search.budget import Clock
 from automl_core.search.driver import Driver, Progress
@@ -114,7 +117,8 @@ def retune(run: Run, out: Path, options: Mapping[str, Any], trial: int | None = 
                 ):
                     new.save_record(record)
         new.save_manifest(manifest)
-        _publish(new, registry, goal, outcome)
+        pipeline = build_pipeline(new, outcome.recipe, goal)
+        write_report(_publish(new, registry, goal, outcome, pipeline), no_importances)
     return new
 
 
@@ -132,12 +136,18 @@ def _explore(
     space = sized_space(sitting.plan, run.task)
     with _stop_on_signal() as stop:
         Driver(run, space, goal, sitting.pool, clock, n_trials, stop, sitting.report).run()
-        sitting.pool.close()
-        _publish(run, sitting.plan.registry, goal, conclude(run, goal))
+        if stop.is_set():
+            sitting.pool.close()  # Its trials are still running.
+        outcome = conclude(run, goal)
+        pipeline = build_pipeline(run, outcome.recipe, goal)
+        seconds_left = 0.0 if stop.is_set() else clock.left
+        importances = start_importances(run, pipeline, sitting.pool, seconds_left)
+        write_report(_publish(run, sitting.plan.registry, goal, outcome, pipeline), importances)
 
 
-def _publish(run: Run, registry: Registry, goal: Goal, outcome: Outcome) -> None:
-    pipeline = build_pipeline(run, outcome.recipe, goal)
+def _publish(
+    run: Run, registry: Registry, goal: Goal, outcome: Outcome, pipeline: Pipeline
+) -> Facts:
     with atomic_file(run.pipeline_path) as file:
         joblib.dump(pipeline, file)
     pins = "".join(f"{name}=={version}\n" for name, version in pipeline.state["libraries"].items())
@@ -146,6 +156,7 @@ def _publish(run: Run, registry: Registry, goal: Goal, outcome: Outcome) -> None
     write_json(run.summary_path, summarise(run, goal, outcome, pipeline))
     rows = Leaderboard(run, registry).rows()
     write_bytes(run.folder / "leaderboard.csv", csv_bytes(as_table(rows)))
+    return Facts(run, goal, rows)
 
 
 def _budget_left(run: Run) -> tuple[float | None, int | None]:

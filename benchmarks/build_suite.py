@@ -42,7 +42,13 @@ def arff_table(name: str) -> pd.DataFrame:
 
 
 def hypothyroid() -> pd.DataFrame:
-    columns = ["diagnosis", "age", "sex", "on_thyroxine", "query_on_thyroxine", "on_antithyroid_medication", "thyroid_surgery", "query_hypothyroid", "query_hyperthyroid", "pregnant", "sick", "tumor", "lithium", "goitre", "TSH_measured", "TSH", "T3_measured", "T3", "TT4_measured", "TT4", "T4U_measured", "T4U", "FTI_measured", "FTI", "TBG_measured", "TBG"]
+    flags = (
+        "on_thyroxine query_on_thyroxine on_antithyroid_medication thyroid_surgery "
+        "query_hypothyroid query_hyperthyroid pregnant sick tumor lithium goitre"
+    )
+    tests = ("TSH", "T3", "TT4", "T4U", "FTI", "TBG")
+    columns = ["diagnosis", "age", "sex", *flags.split()]
+    columns += [name for test in tests for name in (f"{test}_measured", test)]
     return pd.read_csv(raw_file("hypothyroid/hypothyroid.data.txt"), names=columns, na_values="?")
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks import suite
 from benchmarks.chart import draw_chart
-from benchmarks.ours import run_ours
+from benchmarks.ours import our_scores
 from benchmarks.peers import INSTALLS, run_peer
 
 METRICS = ["gmean", "f1", "auc", "map"]
@@ -74,10 +74,9 @@ def main(folder, tables, seed, budgets, with_peers, random_search, label, chart)
         scores = {peer: peer_scores(peer, split) for peer in peers}
         for variant, options in variants.items():
             for seconds in budgets:
-                latency = with_peers and seconds == 30
-                scores[f"{variant} {seconds:g} s"] = run_ours(
-                    split, seconds, variant, options, latency
-                )
+                cell = f"compare/{name}-{seed}-{variant}-{seconds:g}"
+                arguments = (split, ("--time", seconds, *options), with_peers and seconds == 30)
+                scores[f"{variant} {seconds:g} s"] = suite.cached(cell, our_scores, *arguments)
         steady = pd.read_csv(split.test)[suite.TARGET].value_counts().min() >= FEWEST_ROWS_FOR_GMEAN
         blank = {} if steady else {"gmean": np.nan}
         cells += [{"table": name, "system": system, **s, **blank} for system, s in scores.items()]

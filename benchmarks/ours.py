@@ -1,6 +1,5 @@
-"""Run the product on a split, as a user would, and cache what it predicts."""
+"""Run the product as a user would."""
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -27,27 +26,29 @@ def automl(*arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def run_ours(
-    split: Split, seconds: float, label: str, options: Sequence[object] = (), latency: bool = False
-) -> dict[str, float]:
-    """One search for G-mean, and a retune of it to F1. `label` names the cached result."""
-    cell = split.folder / f"{label}-{seconds:g}.json"
-    if not cell.exists():
-        X = pd.read_csv(split.test)
-        y = X.pop(TARGET).to_numpy()
-        with tempfile.TemporaryDirectory() as scratch:
-            run, retuned = Path(scratch, "run"), Path(scratch, "f1")
-            search = ("search", split.train, "--target", TARGET, "--time", seconds, *options)
-            spent = automl(*search, "--out", run)
-            automl("retune", run, "--out", retuned, "--metric", "f1")
-            pipeline = joblib.load(run / "pipeline.joblib")
-            proba = pipeline.predict_proba(X)
-            result = {
-                "gmean": gmean(y, pipeline.decide(proba)),
-                "f1": f1(y, np.asarray(joblib.load(retuned / "pipeline.joblib").predict(X))),
-                **ranking_scores(y, proba),
-                "seconds": spent,
-                **(prediction_times(pipeline.predict_proba, X) if latency else {}),
-            }
-        cell.write_text(json.dumps(result))
-    return json.loads(cell.read_text())
+def search(data: Path, run: Path, *options: object) -> float:
+    return automl("search", data, "--target", TARGET, "--out", run, *options)
+
+
+def held_out(split: Split) -> tuple[pd.DataFrame, np.ndarray]:
+    X = pd.read_csv(split.test)
+    return X, X.pop(TARGET).to_numpy()
+
+
+def our_scores(split: Split, options: Sequence[object], latency: bool = False) -> dict[str, float]:
+    """One search for G-mean, and a retune of it to F1."""
+    X, y = held_out(split)
+    with tempfile.TemporaryDirectory() as scratch:
+        run, retuned = Path(scratch, "run"), Path(scratch, "f1")
+        spent = search(split.train, run, *options)
+        automl("retune", run, "--out", retuned, "--metric", "f1")
+        pipeline = joblib.load(run / "pipeline.joblib")
+        proba = pipeline.predict_proba(X)
+        return {
+            "gmean": gmean(y, pipeline.decide(proba)),
+            # A retune keeps the blend, so only its rule is needed.
+            "f1": f1(y, joblib.load(retuned / "pipeline.joblib").decide(proba)),
+            **ranking_scores(y, proba),
+            "seconds": spent,
+            **(prediction_times(pipeline.predict_proba, X) if latency else {}),
+        }

@@ -1,8 +1,10 @@
 """The benchmark tables, their splits, and scores computed independently of the product."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,6 +29,16 @@ class Split:
     @property
     def test(self) -> Path:
         return self.folder / "test.csv"
+
+
+def cached(name: str, measure: Callable[..., Any], *arguments: Any) -> Any:
+    """`measure(*arguments)`, or what it gave before, so that a long benchmark can resume."""
+    cell = CACHE / f"{name}.json"
+    if not cell.exists():
+        result = json.dumps(measure(*arguments))
+        cell.parent.mkdir(parents=True, exist_ok=True)
+        cell.write_text(result)
+    return json.loads(cell.read_text())
 
 
 def table_names(suite: Path) -> list[str]:

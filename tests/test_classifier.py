@@ -19,7 +19,10 @@ from tests import tables
 from tests.commands import TOYS
 
 # docs/python.md lists these too.
-EXCEPTIONS = {}
+EXCEPTIONS = {
+    "check_classifiers_train": "predict applies a decision rule, so it is not always the argmax",
+    "check_sample_weight_equivalence_on_dense_data": "repeating a row changes the folds",
+}
 
 
 def quick(**options):

@@ -5,10 +5,12 @@ import time
 
 import cloup
 
+from automl_core.cli.audit import audit
 from automl_core.cli.evaluate import evaluate
 from automl_core.cli.leaderboard import leaderboard
 from automl_core.cli.plugins import plugins
 from automl_core.cli.predict import predict
+from automl_core.cli.report import report
 from automl_core.cli.resume import resume
 from automl_core.cli.retune import retune
 from automl_core.cli.search import search
@@ -28,8 +30,8 @@ def automl() -> None:
 
 
 automl.section("Train", search, resume, retune)
-automl.section("Look", leaderboard, evaluate)
-automl.section("Use", predict)
+automl.section("Look", leaderboard, report, evaluate)
+automl.section("Use", predict, audit)
 automl.section("Extend", plugins)
 
 

@@ -41,4 +41,5 @@ def print_closing(run: "Run", registry: Registry) -> None:
         say(f"Not reached within the budget: {', '.join(summary['not_reached'])}")
     folder = shlex.quote(str(run.folder))
     say()
+    say(f"Report: {run.report_path}")
     say(f"Saved in {folder}. Next: automl predict {folder} NEW_ROWS.csv")

@@ -1,4 +1,4 @@
-"""How long a trial will take: its declared cost, scaled to the table and corrected by experience."""
+"""How long a trial will take: its declared cost, scaled to the table, corrected by experience."""
 
 import statistics
 from collections import defaultdict

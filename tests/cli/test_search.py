@@ -14,7 +14,7 @@ from tests.commands import automl, pipeline, refusal, summary, toy_options, toy_
 
 def predictions(*arguments):
     text = automl("predict", *arguments).stdout
-    return pd.read_csv(io.StringIO(text), float_precision="round_trip")
+    return pd.read_csv(io.StringIO(text), dtype=str)
 
 
 def test_a_run_folder_holds_what_the_manual_lists(run):
@@ -63,7 +63,7 @@ def test_a_moved_pipeline_predicts_in_a_new_process_as_the_command_does(data, tm
     )
     assert list(expected) == ["prediction", "p_fraud", "p_ok"]
     assert labels == expected["prediction"].tolist()
-    assert proba == expected[["p_fraud", "p_ok"]].to_numpy().tolist()
+    assert proba == expected[["p_fraud", "p_ok"]].map(float).to_numpy().tolist()
 
 
 def test_evaluate_scores_new_rows_with_intervals(run, tmp_path):

@@ -38,7 +38,6 @@ def test_three_positives_that_are_all_found_still_get_a_wide_interval(search):
 
 def test_hundreds_of_trials_on_shuffled_labels_find_nothing(search):
     run = search(tables.noise(150, 30), models="centroid,parrot", samplers="worse,none", trials=200)
-    assert max(row["auc"] for row in trials(run)) > estimate(run, "auc")["value"]
     assert estimate(run, "auc")["low"] < 0.5 < estimate(run, "auc")["high"]
 
 

@@ -221,3 +221,9 @@ ResNet(epochs=1).fit_folds([Fold(rows)], Context(n_classes=2))[0].predict_proba(
 assert not {"sklearn", "pandas", "torch._dynamo"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_an_unwatched_fold_stops_with_the_watched_ones(folds):
+    learner = MLP(epochs=500, patience=2, schedule="constant")
+    watched, unwatched = learner.fit_folds([folds[0], Fold(folds[1].train)], TWO)
+    assert unwatched.best_epoch == watched.best_epoch < 100

@@ -1,10 +1,12 @@
 """Logistic regression, on the dense columns or on splines of them."""
 
+import warnings
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from automl_core import Context, Features, Fold, Predictor, Rows
@@ -35,7 +37,8 @@ class SplineLogistic:
         at_once = min(self._max_iter, _ITERATIONS_PER_CHECK)
         model = LogisticRegression(warm_start=True, max_iter=at_once, **self._params)
         for _ in range(0, self._max_iter, at_once):
-            model.fit(design, rows.y, sample_weight=rows.weight)
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                model.fit(design, rows.y, sample_weight=rows.weight)
             if model.n_iter_.max() < at_once or context.seconds_left <= 0:
                 break
         classes = model.classes_

@@ -57,7 +57,7 @@ def train(
             else:
                 with trainer.evaluating():
                     losses.append(trainer.watch_loss(trainer.watch))
-                    stop = stopper.should_stop(epoch, float(losses[-1].mean()))
+                    stop = stopper.should_stop(epoch, float(losses[-1][trainer.watched].mean()))
                     if stopper.best_round == epoch:
                         best = trainer.snapshot()
             curves.append(np.stack(losses, axis=1))
@@ -89,8 +89,10 @@ class _Trainer:
         self.order = make_order([fold.train for fold in folds], self.batch_size, rng)
         self.sample, _ = self.rows.take(rng.permutation(self.rows.n_rows)[:_ROWS_TO_MEASURE])
         watches = [_thinned_watch(fold, shape.n_classes) for fold in folds]
-        watched = [rows for rows in watches if rows is not None]
-        self.watch = StackedRows(watched, shape, device) if len(watched) == len(folds) else None
+        self.watched = np.array([rows is not None for rows in watches])
+        # An unwatched fold has a place in the batch all the same, but no say in when to stop.
+        filled = [rows or f.train.take(slice(1)) for rows, f in zip(watches, folds, strict=True)]
+        self.watch = StackedRows(filled, shape, device) if self.watched.any() else None
 
         _initialise(network, self.rows.class_totals, context.seed)
         self.parameters = list(network.to(device, torch.float32).parameters())

@@ -1,0 +1,91 @@
+"""Time every command, its Python twin and every component, at one size and at ten times the rows.
+
+Fixed trials keep the work equal, so a ratio far above ten shows a step that scales badly.
+"""
+
+import tempfile
+from pathlib import Path
+
+import click
+import joblib
+import pandas as pd
+
+from automl_core import AutoMLClassifier
+from automl_core.registry import Registry
+from benchmarks import suite, synthetic
+from benchmarks.latency import timed
+from benchmarks.memory import measured
+from benchmarks.ours import AUTOML
+from benchmarks.suite import TARGET
+
+SHAPES = {
+    "small": (300, lambda rows: synthetic.numeric(rows, 12, share=0.15)),
+    "tall": (50_000, lambda rows: synthetic.numeric(rows, 30, share=0.01)),
+    "wide": (400, lambda rows: synthetic.numeric(rows, 1_000, share=0.1)),
+    "levels": (10_000, lambda rows: synthetic.many_levels(rows, rows // 6)),
+}
+TRIALS = 2
+COMPONENT_SECONDS = 60
+
+
+def interfaces(shape: str, rows: int) -> dict[str, dict]:
+    table = SHAPES[shape][1](rows)
+    with tempfile.TemporaryDirectory() as scratch:
+        data, run = Path(scratch, "data.csv"), Path(scratch, "run")
+        table.to_csv(data, index=False)
+        commands = {
+            "search": (data, "--target", TARGET, "--trials", TRIALS, "--out", run),
+            "resume": (run, "--trials", 1),
+            "retune": (run, "--metric", "f1", "--out", Path(scratch, "f1")),
+            "leaderboard": (run, "--by", "model"),
+            "predict": (run, data),
+            "evaluate": (run, data),
+            "audit": (run, data),
+            "report": (run,),
+        }
+        found = {name: measured(AUTOML, name, *arguments) for name, arguments in commands.items()}
+        X, y = table.drop(columns=TARGET), table[TARGET]
+        search, pipeline = AutoMLClassifier(n_trials=TRIALS), joblib.load(run / "pipeline.joblib")
+        calls = {
+            "fit": lambda: search.fit(X, y),
+            "retune()": lambda: search.retune(metric="f1"),
+            "predict()": lambda: pipeline.predict(X),
+            "predict(one row)": lambda: pipeline.predict(X[:1]),
+            "explain(20 rows)": lambda: pipeline.explain(X[:20]),
+        }
+        return found | {name: {"seconds": timed(call)} for name, call in calls.items()}
+
+
+def component(shape: str, rows: int, kind: str, name: str) -> dict:
+    """One trial at the component's first start, as a search would size it."""
+    X = SHAPES[shape][1](rows)
+    y = X.pop(TARGET)
+    pair = {"models": ["lightgbm"], "samplers": ["none"], f"{kind}s": [name]}
+    search = AutoMLClassifier(n_trials=1, time_budget=COMPONENT_SECONDS, blend=False, **pair)
+    try:
+        row = search.fit(X, y).leaderboard_.iloc[0]
+    except RuntimeError as failure:
+        return {"note": str(failure)}
+    return {"seconds": row["seconds"], "note": row["reason"]}
+
+
+@click.command(help=__doc__)
+@click.option("--shapes", default=",".join(SHAPES), show_default=True)
+@click.option("--components/--no-components", default=True)
+def main(shapes, components) -> None:
+    names = [key for key in Registry.discover().entries if components and key[0] != "metric"]
+    for shape in shapes.split(","):
+        sizes = {}
+        for size, rows in (("1x", SHAPES[shape][0]), ("10x", 10 * SHAPES[shape][0])):
+            cells = suite.cached(f"timing/{shape}-{rows}", interfaces, shape, rows)
+            for kind, name in names:
+                cell = f"timing/{shape}-{rows}-{name}"
+                cells[name] = suite.cached(cell, component, shape, rows, kind, name)
+            sizes[size] = pd.DataFrame.from_dict(cells, orient="index")
+        table = pd.concat(sizes, axis=1)
+        table["time", "ratio"] = table["10x", "seconds"] / table["1x", "seconds"]
+        print(f"\n{shape}, from {SHAPES[shape][0]:,} rows", table.round(3).to_string(), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""Files that a release wrote must open in every later one. Never regenerate them."""
+
+import shutil
+from pathlib import Path
+
+import joblib
+import pandas as pd
+import pytest
+
+from tests.commands import automl, pipeline, summary, trials
+
+STORED = Path(__file__).with_name("stored") / "format-1"
+
+
+def check_predictions(loaded, recorded):
+    rows, expected = pd.read_csv(STORED / "rows.csv"), pd.read_csv(STORED / recorded)
+    assert loaded.predict(rows).tolist() == expected.pop("prediction").tolist()
+    assert loaded.predict_proba(rows) == pytest.approx(expected.to_numpy(), abs=1e-5)
+
+
+def test_a_pipeline_of_every_built_in_model_gives_its_recorded_predictions():
+    loaded = joblib.load(STORED / "every-model.joblib")
+    assert len({member["model"] for member in loaded.state["members"]}) == 16
+    check_predictions(loaded, "every-model.csv")
+
+
+def test_a_run_folder_serves_every_command(tmp_path):
+    shutil.unpack_archive(STORED / "run.zip", run := tmp_path / "run", "zip")
+    check_predictions(pipeline(run), "run.csv")
+    automl("retune", run, "--out", tmp_path / "same")
+    check_predictions(pipeline(tmp_path / "same"), "run.csv")
+    assert summary(tmp_path / "same")["estimate"]["auc"]["value"] == pytest.approx(
+        summary(run)["estimate"]["auc"]["value"]
+    )
+    automl("report", run)
+    assert automl("audit", run, "--top", 3).stdout
+    before = len(trials(run))
+    automl("resume", run, "--trials", 1)
+    assert len(trials(run)) == before + 1
