@@ -90,13 +90,14 @@ def _savable(run: Run) -> list[Record]:
 def _shortlist(records: Sequence[Record], split: int) -> list[int]:
     """The best by log loss, with room left for unlike models, which gain most from a blend."""
     places: Counter[str] = Counter()
-    ranked = []
+    first: list[int] = []
+    if_room: list[int] = []
     for record in sorted(records, key=lambda record: record.losses[split]):
         places[record.model] += 1
         if places[record.model] <= _SHORTLIST_PER_MODEL:
-            ranked.append((places[record.model] > 1 and len(ranked) >= _SHORTLIST // 2, record))
-    ranked.sort(key=lambda entry: entry[0])
-    return [record.trial for _, record in ranked[:_SHORTLIST]]
+            leads = places[record.model] == 1 or len(first) < _SHORTLIST // 2
+            (first if leads else if_room).append(record.trial)
+    return (first + if_room)[:_SHORTLIST]
 
 
 def _winner(records: Sequence[Record], split: int) -> list[int]:
@@ -132,7 +133,7 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
     task, settings = run.task, run.settings
     kept = slice(-1, None) if task.ordered else slice(None)
     sources = {(p["kind"], p["name"]): p["source"] for p in run.manifest["plugins"]}
-    members = []
+    members: list[dict[str, Any]] = []
     for number, weight in sorted(recipe.weights.items(), key=lambda pair: -pair[1]):
         record = run.records[number]
         members.append(

@@ -17,6 +17,7 @@ from automl_core.settings import Objective
 from automl_core.specs import MetricSpec
 from automl_core.summary import per_class
 from automl_core.table import find_column, read_batches, read_table
+from automl_core.task.roles import read_groups, read_weights
 
 
 def predict_file(
@@ -48,12 +49,9 @@ def evaluate_file(
 
     weight, unit = np.ones(len(y)), np.arange(len(y))
     if (column := _optional(table, roles["weight"])) is not None:
-        weight = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-        if not (np.isfinite(weight).all() and weight.min() >= 0 and weight.any()):
-            raise InputError(f"The weights in {column.name!r} must all be numbers from 0 up.")
-        weight = weight / weight.mean()
+        weight = read_weights(column, y, labels.names).astype(float)
     if (column := _optional(table, roles["group"])) is not None:
-        unit = np.where(column.isna(), -1 - unit, pd.factorize(column)[0])
+        unit = read_groups(column)
 
     objective = dict(pipeline.state["objective"])
     if objective["metric"] not in registry.all(MetricSpec):  # It came from a local plugin.

@@ -108,5 +108,6 @@ class Settings:
         names = {each.name for each in fields(Objective)}
         aim = {name: value for name, value in options.items() if name in names}
         rest = {name: value for name, value in options.items() if name not in names}
-        cleared = dict.fromkeys(self.objective.aims) if aim.keys() - {"positive"} else {}
-        return replace(self, objective=replace(self.objective, **cleared | aim), **rest)
+        if aim.keys() - {"positive"}:
+            aim = dict.fromkeys(self.objective.aims) | aim
+        return replace(self, objective=replace(self.objective, **aim), **rest)

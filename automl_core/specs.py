@@ -33,7 +33,7 @@ class Spec:
 class TunableSpec(Spec):
     """A component that is called with a point of its `space` as keyword arguments.
 
-    One whose cost grows faster than its rows sets `max_rows`, and is given no more to train on.
+    One that gains little from many rows for what they cost sets `max_rows`, and is given no more.
     """
 
     space: Space = field(default_factory=dict)
@@ -61,8 +61,9 @@ class SamplerSpec(TunableSpec):
 class ModelSpec(TunableSpec):
     """A `Learner`, or any scikit-learn classifier.
 
-    `input` is the view of `Features` that a plain classifier is handed. A model that `memorises`
-    training rows is ranked, but goes into the saved pipeline only when the user names it.
+    `input` is the view of `Features` that a plain classifier is handed, and whose width a model's
+    cost grows with. A model that `memorises` training rows is ranked, but goes into the saved
+    pipeline only when the user names it.
     """
 
     kind = "model"

@@ -18,7 +18,13 @@ from automl_core.record import Record, section
 from automl_core.scoring import class_rates, score
 from automl_core.specs import ModelSpec, SamplerSpec
 from automl_core.workbench import Workbench
-from automl_core.wrappers import CountsClasses, NeedsTwoClasses, PriorCorrected, SelectsColumns, thin
+from automl_core.wrappers import (
+    CountsClasses,
+    NeedsTwoClasses,
+    PriorCorrected,
+    SelectsColumns,
+    thin,
+)
 
 # The rest of a trial's time is for predicting, scoring and pickling.
 _TRAINING_SHARE = 0.75
@@ -58,9 +64,11 @@ class Trial:
             result = Result(record := replace(self.record, reason=describe(error)))
         return replace(result, record=replace(record, seconds=time.monotonic() - started))
 
-    def out_of_fold(self, bench: Workbench, deadline: float | None) -> np.ndarray:
-        """A job that gives the raw probabilities alone."""
+    def out_of_fold(self, bench: Workbench, _: object, *, seconds: float | None) -> np.ndarray:
+        """A job that gives the raw probabilities alone, after so many seconds of training."""
         learner = self._around(build_learner(self.model, self._params("model")))
+        bench.folds(self.max_rows)
+        deadline = None if seconds is None else time.monotonic() + seconds
         return _out_of_fold(self._fit(bench, learner, deadline), bench)
 
     def _params(self, name: str) -> dict:

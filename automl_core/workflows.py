@@ -1,6 +1,7 @@
 """Search, resume and retune. The command and `AutoMLClassifier` both call these."""
 
 import hashlib
+import math
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -81,10 +82,12 @@ def resume(run: Run, sitting: Sitting, seconds: float | None, n_trials: int | No
     with run.locked():
         settings = run.settings
         replace(settings, time_budget=seconds, n_trials=n_trials)  # Refuses bad values.
-        if seconds is None and n_trials is None:
-            seconds, n_trials = _budget_left(run)
         if "only_trial" in run.manifest:
             raise InputError(f"{run.folder} holds one chosen trial. Resume the run it came from.")
+        if seconds is None and n_trials is None:
+            seconds, n_trials = _budget_left(run)
+        elif settings.grid and n_trials:
+            _extend_grid(run, sitting.plan.space, n_trials)
         _explore(run, goal_of(run, sitting.plan.registry), sitting, seconds, n_trials)
 
 
@@ -168,6 +171,14 @@ def _budget_left(run: Run) -> tuple[float | None, int | None]:
         seconds -= max((record.finished_at for record in records), default=0.0)
         seconds = seconds if run.complete else max(seconds, _LEAST_RESUMED_SECONDS)
     return seconds, n_trials
+
+
+def _extend_grid(run: Run, space: JointSpace, n_trials: int) -> None:
+    """Give every pair enough further turns to hold so many more trials."""
+    pairs = len(space.samplers) * len(space.models)
+    total = pairs * math.ceil((len(run.records) + n_trials) / pairs)
+    settings = replace(run.settings, n_trials=max(total, run.settings.n_trials or 0))
+    run.save_manifest({**run.manifest, "settings": asdict(settings)})
 
 
 def _check_savable(run: Run, trial: int) -> None:

@@ -135,7 +135,10 @@ def auditor(folder: Path) -> None:
     crashes = suite.load_table(folder, "crashes").sample(AUDITOR_ROWS, random_state=0)
     bought = purchases.make_purchases(AUDITOR_ROWS, seed=0).drop(columns=purchases.PLANTED)
     bought = bought.rename(columns={purchases.TARGET: TARGET})
-    for name, table, time in (("crashes", crashes, "yearacc"), ("synthetic-purchases", bought, "month")):
+    for name, table, time in (
+        ("crashes", crashes, "yearacc"),
+        ("synthetic-purchases", bought, "month"),
+    ):
         show(
             name,
             table,

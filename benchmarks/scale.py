@@ -46,7 +46,9 @@ def ours(split: suite.Split, data: Path, seconds: float, predict: bool = False) 
     X, y = held_out(split)
     with tempfile.TemporaryDirectory() as scratch:
         run, out = Path(scratch, "run"), Path(scratch, "predictions.csv")
-        found = measured(AUTOML, "search", data, "--target", TARGET, "--time", seconds, "--out", run)
+        found = measured(
+            AUTOML, "search", data, "--target", TARGET, "--time", seconds, "--out", run
+        )
         found |= suite.ranking_scores(y, joblib.load(run / "pipeline.joblib").predict_proba(X))
         if predict:
             found["predict"] = measured(AUTOML, "predict", run, data, "--out", out)
@@ -82,7 +84,9 @@ def tall() -> None:
         cell = f"scale/tall{data.suffix}"
         print(data.name, suite.cached(cell, ours, split, data, 120, data == split.train))
     flaml = run_peer("flaml", split, 240)
-    print("flaml", float(flaml["seconds"]), suite.ranking_scores(held_out(split)[1], flaml["proba"]))
+    print(
+        "flaml", float(flaml["seconds"]), suite.ranking_scores(held_out(split)[1], flaml["proba"])
+    )
 
 
 def cluster_seconds(workers: int) -> dict:

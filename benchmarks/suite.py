@@ -51,7 +51,7 @@ def load_table(suite: Path, name: str) -> pd.DataFrame:
     table = pd.read_csv(suite / f"{name}.csv.gz")
     labels = table.pop(target)
     codes = {label: code for code, label in enumerate(labels.value_counts().index)}
-    return table.assign(**{TARGET: labels.map(codes)})
+    return pd.concat([table, labels.map(codes).rename(TARGET)], axis=1)
 
 
 def split_table(suite: Path, name: str, seed: int) -> Split:

@@ -16,7 +16,9 @@ def numeric(rows: int, columns: int, share: float = 0.05, seed: int = 0) -> pd.D
     rng = np.random.default_rng(seed)
     X = rng.standard_normal((rows, columns), dtype=np.float32).round(3)
     a = X[:, :: columns // 12].T
-    score = a[:6].sum(axis=0) * 0.8 + 1.2 * a[6] * a[7] + 1.5 * np.abs(a[8]) + 2.0 * (a[9] > 1) * a[10]
+    score = (
+        a[:6].sum(axis=0) * 0.8 + 1.2 * a[6] * a[7] + 1.5 * np.abs(a[8]) + 2.0 * (a[9] > 1) * a[10]
+    )
     table = pd.DataFrame(X, copy=False).add_prefix("x")
     return table.assign(**{TARGET: _labels(score + np.sin(3 * a[11]), share, rng)})
 

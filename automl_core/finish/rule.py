@@ -12,7 +12,7 @@ from automl_core.scoring import Metric
 
 # How far the rule trusts the labels, against what the calibrated probabilities themselves expect.
 # The expectation is smooth, so it keeps a class with few rows from pulling the rule about.
-_TRUST_IN_LABELS = 0.5
+_TRUST_IN_LABELS = 1 / 3
 _PRIOR_POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
 _SWEEPS = (np.linspace(-2.0, 2.0, 21), np.linspace(-0.5, 0.5, 21))
 _MOST_CLASSES_TO_SWEEP = 20
@@ -79,7 +79,7 @@ def _class_weights(
             for label in np.argsort(-rarity)[: 1 if n_classes == 2 else None]:
                 merits = [merit(each) for each in _confusions(logs + bias, mass, label, offsets)]
                 # Of equally good offsets, the smallest move.
-                bias[label] += offsets[np.lexsort((-np.abs(offsets), merits))[-1]]
+                bias[label] += offsets[np.lexsort((-np.abs(offsets), np.array(merits)))[-1]]
     return np.exp(bias - bias.max())
 
 

@@ -5,20 +5,21 @@ import time
 from dataclasses import dataclass
 
 from automl_core.record import Record
+from automl_core.run import Run
 from automl_core.search.costs import Costs
 from automl_core.search.joint import JointSpace
 from automl_core.search.portfolio import Candidate
-from automl_core.task.task import Task
 from automl_core.workbench import training_sets
 from automl_core.workers.process import Limits
 
 # Shares of the whole budget that one trial may be expected to take. The first must be safe.
-_FIRST_SHARE, _LATER_SHARE = 0.12, 0.3
+_FIRST_SHARE, _LATER_SHARE = 0.15, 0.35
+_LENIENCY = 1.5  # For a trial that cannot be given fewer rows.
 _IMPORT_SECONDS = 3.0
 _ALWAYS_WORTH_TRAINING_ON = 30_000
 _UNTIMED_ROWS = 200_000
 _MOST_CELLS = 100_000_000  # Over all of a trial's folds, which it holds in memory together.
-_LEAST_USEFUL_ROWS, _LEAST_ROWS = 5_000, 500
+_LEAST_USEFUL_ROWS, _LEAST_ROWS = 5_000, 1_000
 
 
 @dataclass
@@ -56,9 +57,9 @@ class Allotment:
 
 
 class Budget:
-    def __init__(self, clock: Clock, task: Task, space: JointSpace, grid: bool) -> None:
-        self.clock, self.costs = clock, Costs(task)
-        self._space, self._grid = space, grid
+    def __init__(self, clock: Clock, run: Run, space: JointSpace) -> None:
+        self.clock, self.costs = clock, Costs(run, space.models)
+        self._space, self._grid, task = space, run.settings.grid, run.task
         self.all_rows = max(map(len, training_sets(task)))
         rare_rows = self.all_rows * (1 - task.class_counts.max() / len(task.y))
         # Each further common row teaches less, so their number grows with the time to spare.
@@ -72,8 +73,12 @@ class Budget:
         self.clock.observe(record)
         self.costs.observe(record, cost)
 
-    def allot(self, candidate: Candidate) -> Allotment | str:
-        """The candidate's rows and time, or the reason why it cannot have enough."""
+    def allot(self, candidate: Candidate, alone: bool) -> Allotment | str:
+        """The candidate's rows and time, or the reason why it cannot have enough.
+
+        One that runs `alone` before there is any result must give one, on however few rows.
+        """
+        vital = alone and not self._has_result
         rows = self.all_rows
         if not self._grid:
             specs = (self._space.samplers[candidate.sampler], self._space.models[candidate.model])
@@ -85,15 +90,15 @@ class Budget:
         def seconds(rows: int) -> float:
             return self.costs.seconds(candidate.sampler, candidate.model, candidate.cost, rows)
 
-        share = min(left, total * (_LATER_SHARE if self._has_result else _FIRST_SHARE))
+        share = min(left, total * (_FIRST_SHARE if vital else _LATER_SHARE))
         if self._grid:
             share = left
         else:
-            least = max(_LEAST_USEFUL_ROWS, rows // 6) if self._has_result else _LEAST_ROWS
+            least = _LEAST_ROWS if vital else max(_LEAST_USEFUL_ROWS, rows // 6)
             while seconds(rows) > share and rows > least:
                 rows = max(least, int(rows / math.sqrt(2)))
-        if seconds(rows) > share and (self._has_result or left <= 0):
-            return f"it needs about {seconds(rows):.1f} s, and the budget has {max(share, 0):.1f}"
+        if seconds(rows) > min(left, _LENIENCY * share) and not vital:
+            return f"it needs about {seconds(rows):.1f} s, more than the budget can spare"
         soft = min(left, max(2.5 * seconds(rows), 0.15 * total) + _IMPORT_SECONDS)
         # Without any result, the time kept for finishing would be of no use.
         latest = left if self._has_result else self.clock.left

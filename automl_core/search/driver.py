@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -25,7 +26,7 @@ from automl_core.workers.process import JobFailed, Limits
 
 _TICK = 0.1
 _DRAWS = 12  # Proposals in a row that are repeats or too slow, before the search gives up.
-_PILOT_ROWS, _PILOT_SHARE = 12_000, 0.03
+_PILOT_ROWS, _PILOT_SHARE = 6_000, 0.006
 _HOPELESS = 25  # Failures with no success, after which more trials would say nothing new.
 
 
@@ -69,7 +70,7 @@ class Driver:
         self._run, self._space, self._goal, self._pool = run, space, goal, pool
         self._clock, self._n_trials, self._stop, self._report = clock, n_trials, stop, report
         self._settings = settings = run.settings
-        self._budget = Budget(clock, run.task, space, settings.grid)
+        self._budget = Budget(clock, run, space)
         self._earlier_seconds = max((r.finished_at for r in run.records.values()), default=0.0)
         # A seed of its own for each sitting, or TPE would repeat its first proposals.
         self._proposer = Proposer(space, goal, (settings.random_state + len(run.records)) % 2**32)
@@ -120,10 +121,11 @@ class Driver:
         held = HeldOut.of(self._run.task, stands_for)
         self._pool.share(self._workbench(held))
         trial = self._trial(self._plan[0], _PILOT_ROWS)
-        limits = Limits()
+        job, limits = partial(trial.out_of_fold, seconds=None), Limits()
         if total := self._clock.total:
-            limits = Limits(1.5 + _PILOT_SHARE * total, self._clock.left_for_trials / 2)
-        proba = self._pool.submit(trial.out_of_fold, limits).result()
+            job = partial(trial.out_of_fold, seconds=_PILOT_SHARE * total)
+            limits = Limits(hard=self._clock.left_for_trials / 2)
+        proba = self._pool.submit(job, limits).result()
         return held.row, proba[np.arange(len(proba)), held.y]
 
     def _start_next(self) -> bool:
@@ -170,7 +172,7 @@ class Driver:
         if candidate.params is None:
             *_, params = self._proposer.ask((candidate.sampler, candidate.model))
             candidate = replace(candidate, params=params)
-        allotment = self._budget.allot(candidate)
+        allotment = self._budget.allot(candidate, alone=not self._running)
         if isinstance(allotment, Allotment):
             self._submit(candidate, allotment)
             return True
@@ -187,7 +189,7 @@ class Driver:
                 continue
             cost = typical_cost(self._space, sampler, model)
             candidate = Candidate("search", sampler, model, params, cost)
-            allotment = self._budget.allot(candidate)
+            allotment = self._budget.allot(candidate, alone=not self._running)
             if isinstance(allotment, Allotment):
                 self._submit(candidate, allotment)
                 return True

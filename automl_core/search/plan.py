@@ -58,7 +58,7 @@ class Plan:
         if earlier is None:
             return plan
         kinds = {column["name"]: column["kind"] for column in earlier.summary["columns"]}
-        return replace(plan, kinds=kinds, inherited=_best_trials(earlier))
+        return replace(plan, kinds=kinds, inherited=_best_trials(earlier, plan.space))
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -115,11 +115,12 @@ class Plan:
         return LocalPool([["automl_core.trial", *own] for own in modules])
 
 
-def _best_trials(run: Run) -> list[dict[str, Any]]:
+def _best_trials(run: Run, space: JointSpace) -> list[dict[str, Any]]:
     """The blend's members, heaviest first, then the best of the rest."""
     weights = {member["trial"]: member["weight"] for member in run.summary["blend"]}
-    ranked = sorted(run.complete, key=lambda r: (-weights.get(r.trial, 0), r.loss))
-    costs = Costs(run.task)
+    usable = [r for r in run.complete if r.sampler in space.samplers and r.model in space.models]
+    ranked = sorted(usable, key=lambda r: (-weights.get(r.trial, 0), r.loss))
+    costs = Costs(run, space.models)
     return [
         {"sampler": r.sampler, "model": r.model, "params": r.params, "cost": costs.cost_of(r)}
         for r in ranked[: max(len(weights), _INHERITED_TRIALS // 2)][:_INHERITED_TRIALS]

@@ -81,10 +81,9 @@ def _starts(space: JointSpace) -> list[Candidate]:
 def _inherited(space: JointSpace, best: Sequence[Mapping[str, Any]]) -> Iterator[Candidate]:
     for place, earlier in enumerate(best):
         sampler, model = earlier["sampler"], earlier["model"]
-        if sampler in space.samplers and model in space.models:
-            params = space.nearest(sampler, model, earlier["params"])
-            cost = earlier["cost"]
-            yield Candidate(f"inherited/{place}", sampler, model, params, cost, essential=True)
+        params = space.nearest(sampler, model, earlier["params"])
+        cost = earlier["cost"]
+        yield Candidate(f"inherited/{place}", sampler, model, params, cost, essential=True)
 
 
 def _grid(space: JointSpace, n_trials: int | None) -> Iterator[Candidate]:

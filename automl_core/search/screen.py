@@ -12,7 +12,7 @@ from automl_core.wrappers import class_quotas
 
 _SCORED_ROWS = 50_000
 _WORTH_THINNING = 1.25
-_SCREENED_PER_SECOND = 30_000  # Of the whole budget.
+_SCREENED_PER_SECOND = 20_000  # Of the whole budget.
 _WORTH_A_PILOT = 0.3  # Above this share of a class, an even sample holds enough of its hard rows.
 
 Pilot = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]

@@ -215,6 +215,8 @@ class _Profile:
         if not len(filled):
             return self.left_out(_EMPTY)
         parts = [part for part, each in zip(DATE_PARTS, filled.T, strict=True) if np.ptp(each)]
+        if "day" not in parts:  # Whole months: the weekday of each one's first day means nothing.
+            parts = [part for part in parts if part != "weekday"]
         if not parts and len(filled) == len(encoded):
             return self.left_out(_CONSTANT)
         return with_parts(column, parts or ["time"])

@@ -51,11 +51,11 @@ def read_weights(cells: pd.Series, y: np.ndarray, class_names: list[str]) -> np.
     weights = to_numbers(cells).astype(np.float64)
     valid = np.isfinite(weights) & (weights >= 0)
     _refuse_any(~valid, cells, "--weight needs a number from 0 up in every row")
-    for name, total in zip(class_names, np.bincount(y, weights), strict=True):
-        if total == 0:
-            raise InputError(
-                f"Every weight of the class {name!r} is zero. Give it weight, or remove its rows."
-            )
+    if len(weightless := np.setdiff1d(y, y[weights > 0])):
+        raise InputError(
+            f"Every weight of the class {class_names[weightless[0]]!r} is zero. "
+            "Give it weight, or remove its rows."
+        )
     weights /= weights.max()  # So that the mean cannot overflow.
     return (weights / weights.mean()).astype(np.float32)
 

@@ -92,20 +92,20 @@ def _connect(address: str) -> distributed.Client:
 
 
 def _check_workers(client: distributed.Client, needs: dict[str, str]) -> None:
-    def versions(names: list[str]) -> dict[str, str | None]:
+    def versions(names: list[str]) -> dict[str, str]:
         # A nested function travels by value, so it runs even where this package is absent.
         from importlib import metadata
 
         found = {name: next(iter(metadata.distributions(name=name)), None) for name in names}
-        return {name: each and each.version.partition("+")[0] for name, each in found.items()}
+        return {name: each.version.partition("+")[0] for name, each in found.items() if each}
 
     reports = client.run(versions, list(needs))
     if not reports:
         raise InputError("The cluster has no workers. Start one with: dask worker ADDRESS")
     for address, installed in reports.items():
         for name, version in needs.items():
-            if installed[name] != version:
-                has = f"has {name} {installed[name]}" if installed[name] else f"lacks {name}"
+            if installed.get(name) != version:
+                has = f"has {name} {installed[name]}" if name in installed else f"lacks {name}"
                 raise InputError(f"The worker {address} {has}. Install {name}=={version} there.")
 
 

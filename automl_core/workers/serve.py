@@ -27,6 +27,7 @@ def main() -> None:
             import_module(module)
 
     shared: Any = None
+    answer: tuple[Any, str | None]
     while True:
         try:
             new_shared, job, deadline = pickle.loads(inbox.get())

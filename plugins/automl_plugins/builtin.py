@@ -7,6 +7,8 @@ from automl_search_spaces import component_space
 
 # Neighbour searches and kernels grow faster than the number of rows.
 _QUADRATIC = 20_000
+# Past these, further rows do more for boosting than for a forest or a linear model.
+_FOREST_ROWS, _LINEAR_ROWS = 10_000, 20_000
 
 
 def _tunable(kind: str, name: str, target: str, summary: str) -> dict[str, Any]:
@@ -54,14 +56,14 @@ def automl_samplers() -> list[SamplerSpec]:
 @hookimpl
 def automl_models() -> list[ModelSpec]:
     return [
-        _model("lightgbm", ".models.lightgbm:LightGBM", "Leaf-wise gradient boosting"),
-        _model("xgboost", ".models.xgboost:XGBoost", "Depth-wise gradient boosting"),
-        _model("gbdt", ".models.trees:HistogramBoosting", "scikit-learn's histogram boosting"),
-        _model("random_forest", ".models.trees:RandomForest", "Bagged trees"),
-        _model("extra_trees", ".models.trees:ExtraTrees", "Trees with random thresholds"),
-        _model("decision_tree", ".models.trees:DecisionTree", "One tree"),
-        _model("logistic", ".models.linear:Logistic", "Logistic regression"),
-        _model("gam", ".models.linear:SplineLogistic", "Logistic regression on splines"),
+        _model("lightgbm", ".models.lightgbm:LightGBM", "Leaf-wise gradient boosting", input="native"),
+        _model("xgboost", ".models.xgboost:XGBoost", "Depth-wise gradient boosting", input="native"),
+        _model("gbdt", ".models.trees:HistogramBoosting", "scikit-learn's histogram boosting", input="native"),
+        _model("random_forest", ".models.trees:RandomForest", "Bagged trees", input="native", max_rows=_FOREST_ROWS),
+        _model("extra_trees", ".models.trees:ExtraTrees", "Trees with random thresholds", input="native", max_rows=_FOREST_ROWS),
+        _model("decision_tree", ".models.trees:DecisionTree", "One tree", input="native"),
+        _model("logistic", ".models.linear:Logistic", "Logistic regression", max_rows=_LINEAR_ROWS),
+        _model("gam", ".models.linear:SplineLogistic", "Logistic regression on splines", max_rows=_LINEAR_ROWS),
         _model("svm", ".models.svm:SupportVectors", "Support vector machine with an RBF kernel", memorises=True, max_rows=_QUADRATIC // 4),
         _model("knn", ".models.neighbours:Neighbours", "Nearest neighbours", memorises=True, max_rows=_QUADRATIC),
         _model("naive_bayes", ".models.bayes:NaiveBayes", "Gaussian naive Bayes"),

@@ -22,7 +22,7 @@ def boost_together(
     boosters: Sequence[Boosting], context: Context, rounds: int, learning_rate: float
 ) -> int:
     """Returns the number of rounds that every fold keeps."""
-    stopper = Stopper(context, patience=max(15, 2.5 / learning_rate), tolerance=2e-4)
+    stopper = Stopper(context, patience=max(15, 2.5 / learning_rate), tolerance=6e-4)
     for done in range(1, rounds + 1):
         for booster in boosters:
             booster.advance()

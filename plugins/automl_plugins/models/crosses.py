@@ -125,7 +125,8 @@ class WithCrosses:
             return _gain(keys, errors, variances)
 
         useful = sorted(codes, key=alone, reverse=True)[:_COLUMNS_CONSIDERED]
-        gains = {(part,): gain((part,)) for part in useful if part.edges is None}
+        singles: list[tuple[Part, ...]] = [(part,) for part in useful if part.edges is None]
+        gains = {parts: gain(parts) for parts in singles}
         layer: list[tuple[Part, ...]] = list(combinations(useful, 2))
         for _ in range(2, _DEEPEST + 1):
             scored = {c: gain(c) for c in layer if len({part.column for part in c}) == len(c)}

@@ -22,7 +22,7 @@ class SplineLogistic:
     Other keywords go to scikit-learn's `LogisticRegression`.
     """
 
-    def __init__(self, *, segments: int = 6, max_iter: int = 200, **params: Any) -> None:
+    def __init__(self, *, segments: int = 6, max_iter: int = 150, **params: Any) -> None:
         self._segments, self._max_iter, self._params = segments, max_iter, params
 
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
@@ -64,5 +64,5 @@ def _segments(X: Features, count: int) -> Segments:
         for column, own in enumerate(knots.T):
             own = np.unique(own.round(3))
             found += [(column, *pair) for pair in pairwise(own)] if len(own) > 2 else []
-    column, low, high = np.array(found, np.float32).reshape(-1, 3).T
-    return Segments(column.astype(np.int32), low, high)
+    columns, low, high = np.array(found, np.float32).reshape(-1, 3).T
+    return Segments(columns.astype(np.int32), low, high)

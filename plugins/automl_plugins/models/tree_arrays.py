@@ -13,6 +13,16 @@ _WALKS_AT_ONCE = 60_000  # Rows times trees: few enough to stay in the processor
 _STEPS_BETWEEN_SWEEPS = 4
 
 
+def tree_view(X: Features) -> np.ndarray:
+    """The dense view with each category as one column of codes: trees split those far quicker."""
+    categories = np.flatnonzero(X.levels)
+    if not len(categories):
+        return X.dense
+    numbers = X.dense[:, np.equal(X.levels, 0)[X.sources]]
+    codes = np.fmax(X.native[:, categories], -1)  # A gap becomes -1.
+    return np.ascontiguousarray(np.hstack([numbers, codes]), np.float32)
+
+
 class Tree(NamedTuple):
     """Per node, with the root first. A row goes left if its feature is at most the threshold."""
 
@@ -59,7 +69,7 @@ class TreeEnsemble:
         )
 
     def predict_proba(self, X: Features) -> np.ndarray:
-        dense = X.dense
+        dense = tree_view(X)
         totals = np.zeros((len(dense), self.leaves.shape[1]))
         rows = min(max(len(dense), 1), _WALKS_AT_ONCE // 8)
         trees = _WALKS_AT_ONCE // rows

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn import ensemble, tree
 
 from automl_core import Context, Fold, Predictor
-from automl_plugins.models.tree_arrays import Tree, TreeEnsemble
+from automl_plugins.models.tree_arrays import Tree, TreeEnsemble, tree_view
 
 
 def _grow(
@@ -20,7 +20,7 @@ def _grow(
         before = context.seconds_left
         for model, fold in zip(models, folds, strict=True):
             model.set_params(**{size_name: goal})
-            model.fit(fold.train.X.dense, fold.train.y, sample_weight=fold.train.weight)
+            model.fit(tree_view(fold.train.X), fold.train.y, sample_weight=fold.train.weight)
         if context.deadline is None:
             break
         affordable = (goal - grown) * context.seconds_left / (before - context.seconds_left + 1e-9)
@@ -53,7 +53,7 @@ class _Forest:
         self._params = params
 
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
-        width = min(len(fold.train.X.sources) for fold in folds)
+        width = min(len(fold.train.X.levels) for fold in folds)
         tried = max(1, min(round(self._share * width), max(self._most, int(width**0.5))))
 
         def build(**shared: Any) -> Any:
@@ -81,7 +81,7 @@ class DecisionTree:
         predictors: list[Predictor] = []
         for rows in (fold.train for fold in folds):
             model = tree.DecisionTreeClassifier(random_state=context.seed, **self._params)
-            model.fit(rows.X.dense, rows.y, sample_weight=rows.weight)
+            model.fit(tree_view(rows.X), rows.y, sample_weight=rows.weight)
             predictors.append(
                 TreeEnsemble.of([_as_arrays(model, model.classes_, context.n_classes)])
             )
@@ -114,6 +114,6 @@ def _boosted_arrays(model: Any, n_classes: int) -> TreeEnsemble:
             nodes = predictor.nodes
             values = np.zeros((len(nodes), n_classes), np.float32)
             values[:, output] = nodes["value"]
-            split = (nodes[name] for name in ("feature_idx", "num_threshold", "left", "right"))
+            split = (nodes["feature_idx"], nodes["num_threshold"], nodes["left"], nodes["right"])
             trees.append(Tree(nodes["is_leaf"] > 0, *split, values))
     return TreeEnsemble.of(trees, baseline)

@@ -1,4 +1,4 @@
-"""XGBoost, on the dense view."""
+"""XGBoost, with native gaps, and splits that single out one level of a category."""
 
 import shutil
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from automl_core import Context, Features, Fold, Predictor
 from automl_plugins.models.boosting import boost_together, both_columns
 
 _ROWS_WORTH_A_GPU = 50_000
+_MOST_LEVELS = 256  # The codes of a larger category are split as numbers.
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class XGBoostPredictor:
     model: bytes
 
     def predict_proba(self, X: Features) -> np.ndarray:
-        return both_columns(self._booster.inplace_predict(X.dense, validate_features=False))
+        return both_columns(self._booster.inplace_predict(X.native, validate_features=False))
 
     @cached_property
     def _booster(self) -> xgboost.Booster:
@@ -45,6 +46,7 @@ class XGBoost:
             **({"objective": "binary:logistic"} if n == 2 else many),
             "learning_rate": self._learning_rate,
             "max_bin": 64,
+            "max_cat_to_onehot": _MOST_LEVELS + 1,
             "device": _device(context.device, len(folds[0].train)),
             "nthread": context.threads,
             "seed": context.seed,
@@ -65,9 +67,13 @@ def _device(wanted: str, rows: int) -> str:
 class _Run:
     def __init__(self, fold: Fold, params: dict[str, Any], n_classes: int) -> None:
         sets = [rows for rows in (fold.train, fold.matched_watch(n_classes)) if rows]
+        options: dict[str, Any] = {
+            "feature_types": ["c" if 2 < n <= _MOST_LEVELS else "q" for n in fold.train.X.levels],
+            "enable_categorical": True,
+            "nthread": params["nthread"],
+        }
         self._train, *self._watch = matrices = [
-            xgboost.DMatrix(rows.X.dense, rows.y, weight=rows.weight, nthread=params["nthread"])
-            for rows in sets
+            xgboost.DMatrix(rows.X.native, rows.y, weight=rows.weight, **options) for rows in sets
         ]
         self.booster = xgboost.Booster(params, matrices)
         self._done = 0
