@@ -66,12 +66,12 @@ class Bootstrap:
         typical = np.median(rows.weight / self.stands_for)
         y = np.append(rows.y, classes)
         for _ in range(int(np.clip(_CELLS_TO_SCORE // rows.proba.size, *_REPLICATES))):
-            # Each class gains half a row predicted at random, as in Jeffreys' prior. Without it,
+            # The classes share one more row, predicted at random, as a weak prior. Without it,
             # three rare rows that were all found would give an interval of no width.
             places = np.append(np.arange(len(unit)), rng.integers(len(unit), size=len(classes)))
             weight = np.append(
                 rows.weight * (rng.standard_gamma(shape) / shape)[unit],
-                typical * rng.standard_gamma(0.5, len(classes)),
+                typical * rng.standard_gamma(1 / len(classes), len(classes)),
             )
             drawn = np.bincount(y, weight).clip(1e-12)
             weight *= (totals / drawn)[y]
