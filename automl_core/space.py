@@ -15,7 +15,8 @@ CAPS = ("rows", "tenth_of_rows", "columns", "neighbours")
 
 def table_caps(*, rows: int, columns: int, rarest: int) -> dict[str, int]:
     """The value of each named cap, given the size of a training fold and of its rarest class."""
-    sizes = (rows, rows // 10, columns, rarest - 1)
+    tenth = max(2, rows // 10)  # It bounds a tree's leaves, and no library takes fewer than two.
+    sizes = (rows, tenth, columns, rarest - 1)
     return {name: max(1, size) for name, size in zip(CAPS, sizes, strict=True)}
 
 
