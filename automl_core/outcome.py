@@ -2,6 +2,7 @@
 
 import math
 import platform
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -58,7 +59,7 @@ def conclude(run: Run, goal: Goal, only: int | None = None) -> Outcome:
     trials = {number: run.calibrated(number) for number in set().union(*shortlists)}
     recipe, predictions = cross_fit(trials, shortlists, held, goal)
     if recipe.rule.best_floor is not None:
-        raise _unmet_floor(run, goal, recipe.rule.best_floor)
+        raise _unmet_floor(run, goal, only, recipe.rule.best_floor)
     estimate = bootstrap_of(run).estimate(list(goal.metrics.values()), predictions)
     return Outcome(recipe, predictions, estimate)
 
@@ -108,13 +109,16 @@ def _winner(records: Sequence[Record], split: int) -> list[int]:
     return [max(records, key=standing).trial]
 
 
-def _unmet_floor(run: Run, goal: Goal, best: float) -> InputError:
+def _unmet_floor(run: Run, goal: Goal, only: int | None, best: float) -> InputError:
     aim = goal.objective.aims[0]
     rounded = (math.ceil if aim == "max_flag_rate" else math.floor)(best * 1000) / 1000
+    options = {"positive": goal.objective.positive, "trial": only, aim: f"{rounded:g}"}
+    retune = ["automl", "retune", str(run.folder), "--out", "NEW"]
+    for name, value in options.items():
+        retune += [] if value is None else [option_name(name), str(value)]
     return InputError(
         f"{option_name(aim)} {getattr(goal.objective, aim):g} would not hold on new rows. "
-        f"The best that would is {rounded:g}: "
-        f"automl retune {run.folder} --out NEW {option_name(aim)} {rounded:g}"
+        f"The best that would is {rounded:g}: {shlex.join(retune)}"
     )
 
 

@@ -20,6 +20,7 @@ from automl_core.finish.goal import Goal
 from automl_core.leaderboard import Leaderboard, as_table
 from automl_core.outcome import Outcome, build_pipeline, conclude, goal_of, save_predictions
 from automl_core.pipeline import Pipeline
+from automl_core.record import Record
 from automl_core.registry import Registry
 from automl_core.report.facts import Facts
 from automl_core.report.writing import no_importances, start_importances, write_report
@@ -105,20 +106,17 @@ def retune(run: Run, out: Path, options: Mapping[str, Any], trial: int | None = 
 
     # Decide first, on the old folder, so that a refusal leaves nothing behind.
     draft = Run(run.folder)
-    draft.manifest, draft.records = manifest, run.records
+    draft.manifest = manifest
     registry = Registry.discover(run.local_plugins)
     goal = goal_of(draft, registry)
+    rescored = _rescored(run, goal) if settings.objective != run.settings.objective else {}
+    draft.records = run.records | rescored
     outcome = conclude(draft, goal, trial)
     with Run(out).locked() as new:
         check_unused(out)
         run.copy_to(new)
-        if settings.objective != run.settings.objective:
-            with ThreadPoolExecutor(joblib.cpu_count()) as threads:
-                for record in threads.map(
-                    lambda old: scored(old, draft.calibrated(old.trial), draft.held, goal),
-                    run.complete,
-                ):
-                    new.save_record(record)
+        for record in rescored.values():
+            new.save_record(record)
         new.save_manifest(manifest)
         pipeline = build_pipeline(new, outcome.recipe, goal)
         write_report(_publish(new, registry, goal, outcome, pipeline), no_importances)
@@ -179,6 +177,14 @@ def _extend_grid(run: Run, space: JointSpace, n_trials: int) -> None:
     total = pairs * math.ceil((len(run.records) + n_trials) / pairs)
     settings = replace(run.settings, n_trials=max(total, run.settings.n_trials or 0))
     run.save_manifest({**run.manifest, "settings": asdict(settings)})
+
+
+def _rescored(run: Run, goal: Goal) -> dict[int, Record]:
+    def rescore(record: Record) -> Record:
+        return scored(record, run.calibrated(record.trial), run.held, goal)
+
+    with ThreadPoolExecutor(joblib.cpu_count()) as threads:
+        return {record.trial: record for record in threads.map(rescore, run.complete)}
 
 
 def _check_savable(run: Run, trial: int) -> None:
