@@ -82,6 +82,8 @@ class Worker:
         finally:
             done.set()
             guard.join()
+        if verdicts:  # Even if it answered in the last moment, the next job needs a new process.
+            self._end()
         if failure is not None:
             raise JobFailed(failure)
         self._has = shared
@@ -91,7 +93,7 @@ class Worker:
         started = time.monotonic()
         with suppress(psutil.Error):
             process = psutil.Process(self._process.pid)
-            while not verdicts and not done.wait(_CHECK_EVERY):
+            while not (verdicts or self._closed or done.wait(_CHECK_EVERY)):
                 memory = process.memory_info()
                 if seconds is not None and time.monotonic() - started > seconds:
                     verdicts.append(f"it ran out of time after {seconds:.1f} s")
