@@ -15,7 +15,7 @@ from automl_core.pipeline import Pipeline
 from automl_core.run import Run
 from automl_core.table import find_column, load_table, read_batches
 from automl_core.table.cells import spellings
-from automl_core.table.names import match_names
+from automl_core.table.names import kept_columns, match_names
 
 REASONS = 3
 # Of the row's largest contribution. Naming a column with less would send the reader astray.
@@ -156,9 +156,7 @@ def _as_table(
         "probability": proba.sum(axis=1),
         **_reasons(suspects.contributions, cells),
     }
-    kept = {name: cells[name].to_numpy() for name in (find_column(cells, name) for name in keep)}
-    if clash := kept.keys() & {"row", *findings}:
-        raise InputError(f"The output has its own column {min(clash)!r}. Rename yours.")
+    kept = kept_columns(cells, keep, beside=["row", *findings]).to_dict("list")
     table = pd.DataFrame({"row": cells.index + 1, **kept, **findings})
     baseline = pipeline.explainer(classes).baseline
     table.attrs = {"classes": names.tolist(), "baseline": baseline, "notes": suspects.notes}

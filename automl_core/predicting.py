@@ -17,6 +17,7 @@ from automl_core.settings import Objective
 from automl_core.specs import MetricSpec
 from automl_core.summary import per_class
 from automl_core.table import find_column, read_batches, read_table
+from automl_core.table.names import kept_columns
 from automl_core.task.roles import read_groups, read_weights
 
 
@@ -27,12 +28,10 @@ def predict_file(
     names = pipeline.labels.names
     added = ["prediction", *(f"p_{name}" for name in names)]
     for batch in read_batches(data, sheet, verbatim=keep):
-        kept = list(dict.fromkeys(find_column(batch, name) for name in keep))
-        if clash := set(kept) & set(added):
-            raise InputError(f"The output has its own column {clash.pop()!r}. Rename yours.")
+        kept = kept_columns(batch, keep, beside=added)
         proba = pipeline.predict_proba(batch)
         columns = [np.array(names, dtype=object)[pipeline.decide(proba)], *proba.T]
-        yield batch[kept].assign(**dict(zip(added, columns, strict=True)))
+        yield kept.assign(**dict(zip(added, columns, strict=True)))
 
 
 def evaluate_file(
@@ -54,7 +53,9 @@ def evaluate_file(
         unit = read_groups(column)
 
     objective = dict(pipeline.state["objective"])
-    if objective["metric"] not in registry.all(MetricSpec):  # It came from a local plugin.
+    try:
+        registry.get(MetricSpec, objective["metric"])
+    except InputError:  # It came from a local plugin.
         del objective["metric"]
     counts = np.bincount(y, minlength=len(labels.names))
     goal = Goal.resolve(Objective(**objective), registry, counts, labels.code_of)

@@ -145,6 +145,13 @@ def _self_contained(spec: Spec, module: ModuleType, alias: str) -> Spec:
     owner = sys.modules.get(getattr(target, "__module__", ""))
     if owner and _is_loose(owner):
         cloudpickle.register_pickle_by_value(owner)
+    try:
+        cloudpickle.dumps(target)
+    except Exception as error:
+        raise InputError(
+            f"The {spec.kind} {spec.name!r} cannot be sent to a worker ({describe(error)}). "
+            "Make such objects inside its methods."
+        ) from error
     return replace(spec, target=target)
 
 

@@ -1,5 +1,6 @@
 """The `automl` command. Commands import what they need when they run, so help is instant."""
 
+import io
 import sys
 import time
 
@@ -38,4 +39,6 @@ automl.section("Extend", plugins)
 def main() -> None:
     # `--time` covers the whole process. So far it has only computed, so CPU time is its age.
     started = time.monotonic() - time.process_time()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack some of the users' text.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(automl(obj=started))

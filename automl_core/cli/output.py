@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UNLIMITED_WIDTH = 10_000
+_NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
 def printable(text: str) -> str:
@@ -82,13 +83,21 @@ def write_csv(batches: Iterable["pd.DataFrame"], out: Path | None) -> None:
     if out is None:
         sys.stdout.buffer.writelines(chunks)
         return
+    if out.suffix.lower() in _NOT_CSV:
+        raise InputError(f"The output is plain CSV. Give --out a .csv name, not {out.name}.")
     first = next(chunks, b"")
     try:
+        if out.is_fifo() or out.is_char_device():
+            with out.open("wb") as stream:
+                stream.writelines(chain([first], chunks))
+            return
         if out.exists() and not _replaceable(out, first.partition(b"\n")[0]):
             raise InputError(f"{out} exists and holds something else. Give --out a new name.")
         out.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_file(out) as file:
+        with atomic_file(out.resolve()) as file:  # A link, such as /dev/stdout, must stay one.
             file.writelines(chain([first], chunks))
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}.") from None
 

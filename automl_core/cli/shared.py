@@ -8,7 +8,7 @@ import click
 import cloup
 
 from automl_core.cli.output import printable
-from automl_core.errors import InputError, SearchError
+from automl_core.errors import InputError, SearchError, describe
 from automl_core.registry import Entry, LocalPlugin, Registry
 
 
@@ -22,7 +22,7 @@ class OneLineErrors(cloup.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except click.exceptions.NoArgsIsHelpError:
+        except (click.exceptions.NoArgsIsHelpError, BrokenPipeError):  # Click deals with these.
             raise
         except click.UsageError as error:
             command = (error.ctx or ctx).command_path
@@ -31,6 +31,8 @@ class OneLineErrors(cloup.Group):
             raise _Refusal(printable(str(error))) from None
         except SearchError as error:
             raise click.ClickException(printable(str(error))) from None
+        except OSError as error:
+            raise click.ClickException(printable(describe(error))) from None
 
 
 def started() -> float:

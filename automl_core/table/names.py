@@ -48,3 +48,15 @@ def listed(names: Sequence[object], most: int = 5) -> str:
     """A few names, quoted, for a message."""
     shown = ", ".join(repr(name) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def kept_columns(table: pd.DataFrame, keep: Sequence[str], beside: Sequence[str]) -> pd.DataFrame:
+    """The `--keep` columns. One whose name the output has for itself gains `input_` in front."""
+    found = list(dict.fromkeys(find_column(table, name) for name in keep))
+    names: list[str] = []
+    for name in found:
+        shown = name
+        while shown in beside or (shown != name and shown in (*found, *names)):
+            shown = f"input_{shown}"
+        names.append(shown)
+    return table[found].set_axis(names, axis=1)

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,16 @@ import pandas as pd
 import pytest
 
 from tests import tables
-from tests.commands import automl, pipeline, refusal, summary, toy_options, toy_search, trials
+from tests.commands import (
+    AUTOML,
+    automl,
+    pipeline,
+    refusal,
+    summary,
+    toy_options,
+    toy_search,
+    trials,
+)
 
 
 def predictions(*arguments):
@@ -170,3 +180,77 @@ def test_a_space_file_overrides_and_fixes_parameters(data, tmp_path):
 def test_a_bad_space_file_is_refused(data, tmp_path, text, cause):
     (tmp_path / "space.toml").write_text(text)
     assert cause in refusal("search", data, "--target", "label", "--space", tmp_path / "space.toml")
+
+
+def test_predict_writes_through_a_link_and_into_a_pipe(run, data, tmp_path):
+    expected = automl("predict", run, data).stdout
+    link = tmp_path / "latest.csv"
+    link.symlink_to("scored.csv")
+    automl("predict", run, data, "--out", link)
+    assert (tmp_path / "scored.csv").read_text() == expected
+    command = [AUTOML, "predict", run, data, "--out", "/dev/fd/1"]
+    assert subprocess.check_output(command, text=True) == expected
+
+
+def test_csv_is_not_saved_under_another_formats_name(run, data, tmp_path):
+    assert "plain CSV" in refusal("predict", run, data, "--out", tmp_path / "scored.xlsx")
+
+
+def test_a_kept_column_gives_way_to_the_outputs_own(run, tmp_path):
+    table = tables.mixed().assign(prediction="old", input_prediction="older")
+    data = tables.saved(table, tmp_path / "scored.csv")
+    written = predictions(run, data, "--keep", "prediction", "--keep", "input_prediction")
+    assert list(written)[:3] == ["input_input_prediction", "input_prediction", "prediction"]
+    assert written.iloc[0, :2].tolist() == ["old", "older"]
+    automl("audit", run, "--keep", "label", "--out", tmp_path / "listed.csv")
+    listed = pd.read_csv(tmp_path / "listed.csv")
+    assert listed["input_label"].equals(listed["label"])
+
+
+def test_a_failure_of_the_system_gets_one_line(data, tmp_path, monkeypatch):
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    (line,) = automl("search", data, *toy_options(), status=1).stderr.splitlines()
+    assert "No such file" in line
+
+
+def test_text_that_the_outputs_encoding_lacks_is_escaped(tmp_path):
+    data = tables.saved(tables.mixed(classes=("正常", "欺诈")), tmp_path / "chinese.csv")
+    command = [AUTOML, "evaluate", toy_search(data, tmp_path / "run"), data, "--format", "json"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert json.loads(printed)["positive"] == "欺诈"
+
+
+def test_evaluate_shows_the_runs_metric_however_it_was_spelt(data, tmp_path):
+    run = toy_search(data, tmp_path / "run", "--metric", "MCC")
+    assert "mcc" in json.loads(automl("evaluate", run, data, "--format", "json").stdout)["estimate"]
+
+
+def test_boosted_trees_train_on_ten_rows(tmp_path):
+    data = tables.saved(tables.mixed(10, shares=(0.7, 0.3)), tmp_path / "ten.csv")
+    run = toy_search(data, tmp_path / "run", "--jobs", 1, models="lightgbm,gbdt", trials=2)
+    assert [row["status"] for row in trials(run)] == ["complete"] * 2
+
+
+def test_a_plugin_that_cannot_reach_a_worker_is_refused(data, tmp_path):
+    plugin = tmp_path / "locked.py"
+    plugin.write_text(
+        "import threading\nfrom automl_core import ModelSpec, hookimpl\nlock = threading.Lock()\n"
+        "@hookimpl\ndef automl_models(): return [ModelSpec(name='locked', target=lambda: lock)]"
+    )
+    assert "cannot be sent" in refusal("search", data, "--target", "label", "--plugin", plugin)
+
+
+def test_retune_without_a_blend_picks_the_winner_by_the_new_metric(data, tmp_path):
+    first = toy_search(data, tmp_path / "first", "--no-blend", "--jobs", 1, trials=12)
+    automl("retune", first, "--out", tmp_path / "new", "--metric", "log_loss")
+    best = min(trials(tmp_path / "new"), key=lambda row: row["log_loss"])
+    assert summary(tmp_path / "new")["blend"][0]["trial"] == best["trial"]
+    assert summary(first)["blend"][0]["trial"] != best["trial"]
+
+
+def test_the_advice_for_an_unmet_floor_keeps_the_class_and_the_trial(run, tmp_path):
+    options = ("--positive", "ok", "--trial", 0, "--min-precision", 1)
+    line = refusal("retune", run, "--out", tmp_path / "new", *options)
+    assert "--positive ok --trial 0 --min-precision 0." in line
