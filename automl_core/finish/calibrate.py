@@ -73,6 +73,7 @@ def fit_calibrations(levelled: np.ndarray, held: HeldOut) -> list[Calibration]:
     calibrations = []
     for places, _ in held.splits:
         weight = held.balanced_weight(places)
+        weight /= weight.mean()
         # The optimum is unique, so starting from the last one saves steps and changes nothing.
         start = _newton(logs[places], held.y[places], weight, held.shares, start)
         slope = float(start[0])

@@ -48,7 +48,7 @@ class Bootstrap:
         values = np.array([*draws, value])
         half = _Z * self.widening * float(values.std())
         low, high = value - half, value + half
-        if values.min() >= 0:
+        if values.min() >= -1e-9:
             # Near an end of its range a score is skewed, which only the quantiles show.
             top = 1.0 if values.max() <= 1 + 1e-9 else np.inf
             low = min(low, float(np.quantile(values, 0.025)))

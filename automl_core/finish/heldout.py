@@ -89,7 +89,7 @@ class HeldOut:
         """Weights under which these places have the overall class shares, whichever they are."""
         y, weight = self.y[places], self.weight[places]
         totals = np.bincount(y, weight, len(self.shares))
-        return weight * (self.shares * len(places) / totals.clip(1e-12))[y]
+        return weight * (self.shares * weight.sum() / totals.clip(1e-12))[y]
 
 
 def sample_rows(

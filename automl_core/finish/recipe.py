@@ -62,7 +62,8 @@ def cross_fit(
     blocks, decisions = [], []
     for split, (fitted, scored) in enumerate(held.splits):
         probas = {number: trials[number].proba(split) for number in shortlists[split]}
-        shares, weight = np.ones(1), held.weight[fitted]
+        # As they are, the other blocks would hint at this one's labels by what they lack.
+        shares, weight = np.ones(1), held.balanced_weight(fitted)
         if len(probas) > 1:
             truth = np.array([proba[everywhere, held.y][fitted] for proba in probas.values()])
             shares = greedy_weights(truth, weight)

@@ -80,7 +80,7 @@ def _class_weights(
                 merits = [merit(each) for each in _confusions(logs + bias, mass, label, offsets)]
                 # Of equally good offsets, the smallest move.
                 bias[label] += offsets[np.lexsort((-np.abs(offsets), np.array(merits)))[-1]]
-    return np.exp(bias - bias.max())
+    return np.exp((bias - bias.max()).round(6))  # So that a tie falls alike in every block.
 
 
 def _tally(mass: np.ndarray, bins: np.ndarray, n_bins: int) -> np.ndarray:

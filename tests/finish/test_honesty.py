@@ -25,6 +25,7 @@ def test_a_model_that_ignores_the_features_scores_exactly_chance(search, options
     run = search(table, *options, "--grid", models="prior", samplers="none,class_weight", trials=0)
     assert [row["auc"] for row in trials(run)] == [0.5, 0.5]
     assert estimate(run, "auc")["value"] == 0.5
+    assert estimate(run, "gmean")["value"] == 0
 
 
 def test_three_positives_that_are_all_found_still_get_a_wide_interval(search):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import xgboost
 
-from automl_core import Context, Features, Fold, Predictor
+from automl_core import Context, Features, Fold, InputError, Predictor
 from automl_plugins.models.boosting import boost_together, both_columns
 
 _ROWS_WORTH_A_GPU = 50_000
@@ -59,9 +59,11 @@ class XGBoost:
 
 
 def _device(wanted: str, rows: int) -> str:
-    if wanted != "auto":
-        return wanted
-    return "cuda" if rows >= _ROWS_WORTH_A_GPU and shutil.which("nvidia-smi") else "cpu"
+    has_gpu = xgboost.build_info()["USE_CUDA"] and shutil.which("nvidia-smi")
+    if wanted == "cuda" and not has_gpu:  # XGBoost itself would fall back to the CPU unseen.
+        raise InputError("XGBoost finds no CUDA device. Use the device 'cpu' or 'auto'.")
+    worthwhile = wanted == "auto" and has_gpu and rows >= _ROWS_WORTH_A_GPU
+    return "cuda" if wanted == "cuda" or worthwhile else "cpu"
 
 
 class _Run:
