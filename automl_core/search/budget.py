@@ -12,8 +12,9 @@ from automl_core.search.portfolio import Candidate
 from automl_core.workbench import training_sets
 from automl_core.workers.process import Limits
 
-# Shares of the whole budget that one trial may be expected to take. The first must be safe.
+# Shares of a short budget that one trial may be expected to take. The first must be safe.
 _FIRST_SHARE, _LATER_SHARE = 0.15, 0.35
+_SHORT_BUDGET = 30.0
 _LENIENCY = 1.5  # For a trial that cannot be given fewer rows.
 _IMPORT_SECONDS = 3.0
 _ALWAYS_WORTH_TRAINING_ON = 30_000
@@ -90,7 +91,9 @@ class Budget:
         def seconds(rows: int) -> float:
             return self.costs.seconds(candidate.sampler, candidate.model, candidate.cost, rows)
 
-        share = min(left, total * (_FIRST_SHARE if vital else _LATER_SHARE))
+        # A long budget should buy more trials, not only larger ones.
+        scale = min(total, max(math.sqrt(_SHORT_BUDGET * total), total / 6))
+        share = min(left, scale * (_FIRST_SHARE if vital else _LATER_SHARE))
         if self._grid:
             share = left
         else:
