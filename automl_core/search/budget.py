@@ -17,6 +17,7 @@ _FIRST_SHARE, _LATER_SHARE = 0.15, 0.35
 _SHORT_BUDGET = 30.0
 _LENIENCY = 1.5  # For a trial that cannot be given fewer rows.
 _IMPORT_SECONDS = 3.0
+_SECONDS_A_PROBABILITY = 8e-7
 _ALWAYS_WORTH_TRAINING_ON = 30_000
 _UNTIMED_ROWS = 200_000
 _MOST_CELLS = 100_000_000  # Over all of a trial's folds, which it holds in memory together.
@@ -43,6 +44,10 @@ class Clock:
     def left_for_trials(self) -> float:
         """Finishing scores a blend, bootstraps it and saves: a multiple of scoring one trial."""
         return self.left - (0.45 + 0.015 * (self.total or 0) + 4 * self._scoring_seconds)
+
+    def expect(self, probabilities: int) -> None:
+        """Until a trial has been scored, judge that time by how many probabilities it has."""
+        self._scoring_seconds = self._scoring_seconds or probabilities * _SECONDS_A_PROBABILITY
 
     def observe(self, record: Record) -> None:
         if record.complete:
@@ -104,5 +109,5 @@ class Budget:
             return f"it needs about {seconds(rows):.1f} s, more than the budget can spare"
         soft = min(left, max(2.5 * seconds(rows), 0.15 * total) + _IMPORT_SECONDS)
         # Without any result, the time kept for finishing would be of no use.
-        latest = left if self._has_result else self.clock.left
+        latest = self.clock.left if vital else left
         return Allotment(rows, Limits(soft, min(latest, 1.5 * soft + 1)), seconds(rows))

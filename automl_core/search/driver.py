@@ -109,6 +109,7 @@ class Driver:
         if not run.has_scored_rows:
             run.save_scored_rows(choose_scored_rows(run.task, seed, self._clock.total, self._pilot))
         self._pool.share(self._workbench(run.held))
+        self._clock.expect(len(run.held.y) * run.task.n_classes)
 
     def _workbench(self, held: HeldOut) -> Workbench:
         run, settings = self._run, self._settings
