@@ -57,6 +57,19 @@ def test_pasted_minority_rows_do_not_inflate_the_score(search):
     assert summary(run)["class_counts"] == {"0": 360, "1": 200}
 
 
+def test_answers_that_repeat_by_chance_get_an_estimate_near_the_truth(search):
+    def questionnaire(seed):
+        rng = np.random.default_rng(seed)
+        answers = rng.integers(3, size=(3000, 4))
+        risk = np.random.default_rng(9).beta(0.5, 3, (3, 3, 3, 3))[tuple(answers.T)]
+        return pd.DataFrame(answers).add_prefix("q").assign(label=1 * (rng.random(3000) < risk))
+
+    run, new = search(questionnaire(0), models="extra_trees"), questionnaire(1)
+    truth = roc_auc_score(new["label"], pipeline(run).predict_proba(new)[:, 1])
+    assert truth > 0.75
+    assert estimate(run, "auc")["value"] == pytest.approx(truth, abs=0.03)
+
+
 def test_a_class_that_lives_in_one_group_keeps_its_column(search):
     table = tables.mixed(classes=list("abc"), shares=(0.6, 0.3, 0.1))
     table["site"] = np.where(table["label"] == "b", 0, 1 + np.arange(300) % 9)
