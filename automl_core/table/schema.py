@@ -9,8 +9,11 @@ import numpy as np
 import pandas as pd
 
 from automl_core.errors import InputError
-from automl_core.table.columns import KINDS, Column
+from automl_core.table.cells import GAPS, LIKELY_GAPS, fold, spellings
+from automl_core.table.columns import KINDS, Column, Date, Number
 from automl_core.table.names import listed, match_names
+
+_WORDS_THAT_ARE_NO_ACCIDENT = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,8 @@ class Schema:
             for column, span in self._used:
                 cells = frame[found[column.name]]
                 native[:, span] = column.encode(cells if rows is None else cells.iloc[rows])
+                if isinstance(column, Number | Date) and len(native) >= _WORDS_THAT_ARE_NO_ACCIDENT:
+                    _check_readable(column, cells, native[:, span])
         return native
 
     def to_state(self) -> dict[str, Any]:
@@ -70,6 +75,20 @@ class Schema:
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         columns = (dict(column) for column in state["columns"])
         return cls(tuple(KINDS[column.pop("kind")](**column) for column in columns))
+
+
+def _check_readable(column: Number | Date, cells: pd.Series, encoded: np.ndarray) -> None:
+    """A few words among numbers are gaps, but a column of nothing else has been recoded."""
+    if cells.dtype.kind != "O" or not np.isnan(encoded).all():
+        return
+    places, texts = spellings(cells)
+    words = [place for place, text in enumerate(texts) if fold(text) not in GAPS | LIKELY_GAPS]
+    varied = len({fold(texts[place]) for place in words}) > 1
+    if varied and np.isin(places, words).sum() >= _WORDS_THAT_ARE_NO_ACCIDENT:
+        raise InputError(
+            f"Column {column.name!r} held {column.kind}s in training, but now has only text such "
+            f"as {texts[words[0]][:30]!r}. Write it as the training table did."
+        )
 
 
 def _column_state(column: Column) -> dict[str, Any]:

@@ -55,6 +55,15 @@ def frame(text, tmp_path_factory):
     return read_table([path])
 
 
+@pytest.mark.parametrize("name", ["size", "seen"])
+def test_numbers_or_dates_that_have_all_become_words_are_refused(frame, name):
+    schema = schema_of(frame)
+    with pytest.raises(InputError, match=f"'{name}' held .* such as 'yes'"):
+        schema.encode(frame.assign(**{name: ["yes", "no"] * 30}))
+    waiting = schema.encode(frame.assign(**{name: ["pending", ""] * 30}))
+    assert np.isnan(waiting[:, schema.sources.index(name)]).all()
+
+
 def test_each_column_gets_its_kind(frame):
     schema = schema_of(frame)
     kinds = ["number", "number", "category", "category", "category", "date", "text", "left out"]
