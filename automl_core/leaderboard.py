@@ -79,21 +79,29 @@ class Leaderboard:
             return load_predictions(run)
         return cross_fit_one(run.calibrated(trial), held, self.goal)
 
+    def _scores(self, trial: int | str, stored: Scores) -> Scores:
+        """The stored scores, unless the view asks for another rule or metric."""
+        known = stored.values.keys() | stored.reasons.keys()
+        if self._view.rule == "tuned" and all(metric.name in known for metric in self.metrics):
+            return stored
+        return score(self.metrics, self.predictions(trial))
+
     def _trial_row(self, record: Record) -> Row:
         scores = Scores(record.scores, record.missing)
-        stored = scores.values.keys() | scores.reasons.keys()
-        stale = self._view.rule != "tuned" or any(m.name not in stored for m in self.metrics)
-        if record.complete and stale:
-            scores = score(self.metrics, self.predictions(record.trial))
+        if record.complete:
+            scores = self._scores(record.trial, scores)
         head = {key: getattr(record, key) for key in ("trial", "sampler", "model", "status")}
         return self._row(head, record.seconds, scores, record.params, record.reason)
 
     def _blend_row(self) -> Row:
-        weights = {member["trial"]: member["weight"] for member in self._run.summary["blend"]}
+        summary = self._run.summary
+        weights = {member["trial"]: member["weight"] for member in summary["blend"]}
+        values = {name: each["value"] for name, each in summary["estimate"].items()}
+        stored = Scores({name: value for name, value in values.items() if value is not None}, {})
         return self._row(
             {"trial": BLEND, "sampler": BLEND, "model": BLEND, "status": "complete"},
             sum(self._run.records[number].seconds for number in weights),
-            score(self.metrics, self.predictions(BLEND)),
+            self._scores(BLEND, stored),
             {f"trial {number}": round(weight, 4) for number, weight in weights.items()},
         )
 
