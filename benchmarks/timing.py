@@ -20,12 +20,11 @@ from benchmarks.suite import TARGET
 
 SHAPES = {
     "small": (300, lambda rows: synthetic.numeric(rows, 12, share=0.15)),
-    "tall": (50_000, lambda rows: synthetic.numeric(rows, 30, share=0.01)),
-    "wide": (400, lambda rows: synthetic.numeric(rows, 1_000, share=0.1)),
-    "levels": (10_000, lambda rows: synthetic.many_levels(rows, rows // 6)),
+    "tall": (20_000, lambda rows: synthetic.numeric(rows, 30, share=0.02)),
+    "wide": (200, lambda rows: synthetic.numeric(rows, 1_000, share=0.1)),
+    "levels": (4_000, lambda rows: synthetic.many_levels(rows, rows // 6)),
 }
 TRIALS = 2
-COMPONENT_SECONDS = 60
 
 
 def interfaces(shape: str, rows: int) -> dict[str, dict]:
@@ -56,31 +55,31 @@ def interfaces(shape: str, rows: int) -> dict[str, dict]:
         return found | {name: {"seconds": timed(call)} for name, call in calls.items()}
 
 
-def component(shape: str, rows: int, kind: str, name: str) -> dict:
-    """One trial at the component's first start, as a search would size it."""
+def components(shape: str, rows: int) -> dict[str, dict]:
+    """Each model with no sampler, and each sampler around LightGBM: a search's first turns."""
     X = SHAPES[shape][1](rows)
     y = X.pop(TARGET)
-    pair = {"models": ["lightgbm"], "samplers": ["none"], f"{kind}s": [name]}
-    search = AutoMLClassifier(n_trials=1, time_budget=COMPONENT_SECONDS, blend=False, **pair)
-    try:
-        row = search.fit(X, y).leaderboard_.iloc[0]
-    except RuntimeError as failure:
-        return {"note": str(failure)}
-    return {"seconds": row["seconds"], "note": row["reason"]}
+    pairs = sum(kind != "metric" for kind, _ in Registry.discover().entries) - 1
+    trials = AutoMLClassifier(n_trials=pairs, blend=False).fit(X, y).leaderboard_
+    return {
+        row.model if row.sampler == "none" else row.sampler: {
+            "seconds": row.seconds if row.status == "complete" else None
+        }
+        for row in trials.sort_values("trial").itertuples()
+    }
 
 
 @click.command(help=__doc__)
 @click.option("--shapes", default=",".join(SHAPES), show_default=True)
-@click.option("--components/--no-components", default=True)
-def main(shapes, components) -> None:
-    names = [key for key in Registry.discover().entries if components and key[0] != "metric"]
+@click.option("--components/--no-components", "with_components", default=True)
+def main(shapes, with_components) -> None:
+    parts = [interfaces, components] if with_components else [interfaces]
     for shape in shapes.split(","):
         sizes = {}
         for size, rows in (("1x", SHAPES[shape][0]), ("10x", 10 * SHAPES[shape][0])):
-            cells = suite.cached(f"timing/{shape}-{rows}", interfaces, shape, rows)
-            for kind, name in names:
-                cell = f"timing/{shape}-{rows}-{name}"
-                cells[name] = suite.cached(cell, component, shape, rows, kind, name)
+            cells = {}
+            for part in parts:
+                cells |= suite.cached(f"timing/{shape}-{rows}-{part.__name__}", part, shape, rows)
             sizes[size] = pd.DataFrame.from_dict(cells, orient="index")
         table = pd.concat(sizes, axis=1)
         table["time", "ratio"] = table["10x", "seconds"] / table["1x", "seconds"]
