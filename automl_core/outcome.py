@@ -75,11 +75,8 @@ def _no_trial(run: Run) -> SearchError:
 
 
 def _savable(run: Run) -> list[Record]:
-    settings = run.settings
-    named = {name.casefold() for name in settings.models}
-    private = {p["name"] for p in run.manifest["plugins"] if p["memorises"]}
-    private -= {name for name in private if name.casefold() in named}
-    records = [r for r in run.complete if r.model not in private and run.has_models(r.trial)]
+    withheld = run.withheld_models
+    records = [r for r in run.complete if r.model not in withheld and run.has_models(r.trial)]
     if not records:
         raise SearchError(
             "Only models that hold training rows finished. To save one all the same: "

@@ -50,6 +50,11 @@ class Record:
         return self.losses[-1]
 
 
+def kept_share(params: dict[str, Any]) -> float:
+    """The share of the table's columns that a trial trains on."""
+    return params.get("selection.keep", 1.0)
+
+
 def section(params: dict[str, Any], name: str) -> dict[str, Any]:
     """The parameters of the "sampler", the "model" or the "selection", without their prefix."""
     prefix = f"{name}."

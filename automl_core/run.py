@@ -134,6 +134,13 @@ class Run:
         return Settings.from_state(self.manifest["settings"])
 
     @property
+    def withheld_models(self) -> set[str]:
+        """Models that hold training rows are ranked, but saved only if the user named them."""
+        named = {name.casefold() for name in self.settings.models}
+        memorising = (plugin["name"] for plugin in self.manifest["plugins"] if plugin["memorises"])
+        return {name for name in memorising if name.casefold() not in named}
+
+    @property
     def summary(self) -> dict[str, Any]:
         if not self.summary_path.exists():
             raise InputError(f"{self.folder} is unfinished. Run: automl resume {self.folder}")

@@ -14,7 +14,7 @@ from automl_core.finish.goal import Goal
 from automl_core.finish.heldout import HeldOut
 from automl_core.finish.recipe import Calibrated, cross_fit_one
 from automl_core.learning import Context, Learner, Predictor, panels_of
-from automl_core.record import Record, section
+from automl_core.record import Record, kept_share, section
 from automl_core.scoring import class_rates, score
 from automl_core.specs import ModelSpec, SamplerSpec
 from automl_core.workbench import Workbench
@@ -76,7 +76,7 @@ class Trial:
 
     def _around(self, model: Learner) -> Learner:
         learner = build_sampler(self.sampler, self._params("sampler")).wrap(model)
-        if (keep := self._params("selection").get("keep", 1)) < 1:
+        if (keep := kept_share(self.record.params)) < 1:
             learner = SelectsColumns(learner, keep)
         return NeedsTwoClasses(learner)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from automl_core.features import Features
 from automl_core.learning import Context, Fold, Learner, Panel, Predictor, Rows, panels_of
+from automl_core.relevance import ranked_columns
 
 
 def class_quotas(counts: np.ndarray, total: int) -> np.ndarray:
@@ -97,7 +98,7 @@ class OnColumns:
 
 @dataclass(frozen=True)
 class SelectsColumns:
-    """Keeps the share `keep` of the columns that a small boosted model finds most important."""
+    """Keeps the share `keep` of the columns that rank highest in each fold."""
 
     learner: Learner
     keep: float
@@ -111,23 +112,7 @@ class SelectsColumns:
         return list(map(OnColumns, self.learner.fit_folds(narrow, context), chosen))
 
     def _choose(self, rows: Rows, context: Context) -> np.ndarray:
-        import lightgbm
-
-        native, n = rows.X.native, context.n_classes
-        params = {
-            **({"objective": "binary"} if n == 2 else {"objective": "multiclass", "num_class": n}),
-            "num_leaves": 8,
-            "learning_rate": 0.2,
-            "lambda_l2": 1.0,
-            "max_bin": 31,
-            "min_data_in_leaf": min(20, max(1, len(rows) // 20)),
-            "force_col_wise": True,
-            "num_threads": context.threads,
-            "seed": context.seed,
-            "verbosity": -1,
-        }
-        booster = lightgbm.train(params, lightgbm.Dataset(native, rows.y, weight=rows.weight), 30)
-        ranked = np.argsort(-booster.feature_importance("gain"), kind="stable")
+        ranked = ranked_columns(rows, context.n_classes)
         return np.sort(ranked[: max(1, math.ceil(self.keep * len(ranked)))])
 
 

@@ -1,10 +1,10 @@
-"""The clock, and how many rows and seconds each trial may have."""
+"""The clock, and how many rows, columns and seconds each trial may have."""
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from automl_core.record import Record
+from automl_core.record import Record, kept_share
 from automl_core.run import Run
 from automl_core.search.costs import Costs
 from automl_core.search.joint import JointSpace
@@ -30,7 +30,7 @@ class Clock:
 
     started: float
     total: float | None
-    _scoring_seconds: float = 0.0
+    scoring_seconds: float = 0.0
 
     @property
     def elapsed(self) -> float:
@@ -43,20 +43,23 @@ class Clock:
     @property
     def left_for_trials(self) -> float:
         """Finishing scores a blend, bootstraps it and saves: a multiple of scoring one trial."""
-        return self.left - (0.45 + 0.015 * (self.total or 0) + 4 * self._scoring_seconds)
+        return self.left - (0.45 + 0.015 * (self.total or 0) + 4 * self.scoring_seconds)
 
     def expect(self, probabilities: int) -> None:
         """Until a trial has been scored, judge that time by how many probabilities it has."""
-        self._scoring_seconds = self._scoring_seconds or probabilities * _SECONDS_A_PROBABILITY
+        self.scoring_seconds = self.scoring_seconds or probabilities * _SECONDS_A_PROBABILITY
 
     def observe(self, record: Record) -> None:
         if record.complete:
-            known = self._scoring_seconds or record.scoring_seconds
-            self._scoring_seconds = 0.7 * known + 0.3 * record.scoring_seconds
+            known = self.scoring_seconds or record.scoring_seconds
+            self.scoring_seconds = 0.7 * known + 0.3 * record.scoring_seconds
 
 
 @dataclass(frozen=True)
 class Allotment:
+    """`candidate` may have been narrowed to fewer columns."""
+
+    candidate: Candidate
     rows: int
     limits: Limits
     expected_seconds: float = 0.0
@@ -72,6 +75,7 @@ class Budget:
         worthwhile = _UNTIMED_ROWS if clock.total is None else rare_rows * (4 + clock.total / 8)
         fitting = _MOST_CELLS // (len(task.levels) * task.n_folds)
         self._most_rows = min(max(_ALWAYS_WORTH_TRAINING_ON, int(worthwhile)), fitting)
+        self._columns = len(task.levels)
         self._has_result = False
 
     def observe(self, record: Record, cost: float) -> None:
@@ -91,10 +95,7 @@ class Budget:
             rows = min(rows, self._most_rows, *(spec.max_rows or rows for spec in specs))
         total, left = self.clock.total, self.clock.left_for_trials
         if total is None:
-            return Allotment(rows, Limits())
-
-        def seconds(rows: int) -> float:
-            return self.costs.seconds(candidate.sampler, candidate.model, candidate.cost, rows)
+            return Allotment(candidate, rows, Limits())
 
         # A long budget should buy more trials, not only larger ones.
         scale = min(total, max(math.sqrt(_SHORT_BUDGET * total), total / 6))
@@ -102,12 +103,31 @@ class Budget:
         if self._grid:
             share = left
         else:
-            least = _LEAST_ROWS if vital else max(_LEAST_USEFUL_ROWS, rows // 6)
-            while seconds(rows) > share and rows > least:
-                rows = max(least, int(rows / math.sqrt(2)))
-        if seconds(rows) > min(left, _LENIENCY * share) and not vital:
-            return f"it needs about {seconds(rows):.1f} s, more than the budget can spare"
-        soft = min(left, max(2.5 * seconds(rows), 0.15 * total) + _IMPORT_SECONDS)
+            candidate, rows = self._shrunk(candidate, rows, share, vital)
+        seconds = self._seconds(candidate, rows) + self.clock.scoring_seconds
+        if seconds > min(left, _LENIENCY * share) and not vital:
+            return f"it needs about {seconds:.1f} s, more than the budget can spare"
+        soft = min(left, max(2.5 * seconds, 0.15 * total) + _IMPORT_SECONDS)
         # Without any result, the time kept for finishing would be of no use.
         latest = self.clock.left if vital else left
-        return Allotment(rows, Limits(soft, min(latest, 1.5 * soft + 1)), seconds(rows))
+        return Allotment(candidate, rows, Limits(soft, min(latest, 1.5 * soft + 1)), seconds)
+
+    def _shrunk(
+        self, candidate: Candidate, rows: int, seconds: float, vital: bool
+    ) -> tuple[Candidate, int]:
+        """To fit in `seconds`: spare rows go first, then a wide table's weakest columns."""
+        rows = self._fewer_rows(candidate, rows, seconds, max(_LEAST_USEFUL_ROWS, rows // 6))
+        params = candidate.params or {}
+        for share in self._space.narrower(kept_share(params), self._columns):
+            if self._seconds(candidate, rows) > seconds:
+                candidate = replace(candidate, params={**params, "selection.keep": share})
+        return candidate, self._fewer_rows(candidate, rows, seconds, _LEAST_ROWS) if vital else rows
+
+    def _fewer_rows(self, candidate: Candidate, rows: int, seconds: float, least: int) -> int:
+        while self._seconds(candidate, rows) > seconds and rows > least:
+            rows = max(least, int(rows / math.sqrt(2)))
+        return rows
+
+    def _seconds(self, candidate: Candidate, rows: int) -> float:
+        share = kept_share(candidate.params or {})
+        return self.costs.seconds(candidate.sampler, candidate.model, candidate.cost, rows, share)

@@ -27,6 +27,7 @@ from automl_core.workers.process import JobFailed, Limits
 _TICK = 0.1
 _DRAWS = 12  # Proposals in a row that are repeats or too slow, before the search gives up.
 _PILOT_ROWS, _PILOT_SHARE = 6_000, 0.006
+_LEADERS, _WORTH_ENLARGING = 3, 3.0
 _HOPELESS = 25  # Failures with no success, after which more trials would say nothing new.
 
 
@@ -44,8 +45,7 @@ class Progress:
 @dataclass(frozen=True)
 class _Running:
     record: Record
-    cost: float
-    expected_seconds: float
+    allotment: Allotment
     submitted: float
 
 
@@ -73,7 +73,8 @@ class Driver:
         self._budget = Budget(clock, run, space)
         self._earlier_seconds = max((r.finished_at for r in run.records.values()), default=0.0)
         # A seed of its own for each sitting, or TPE would repeat its first proposals.
-        self._proposer = Proposer(space, goal, (settings.random_state + len(run.records)) % 2**32)
+        seed = settings.random_state + len(run.records)
+        self._proposer = Proposer(space, goal, seed, run.withheld_models)
         self._running: dict[Future[Result], _Running] = {}
         self._untold: deque[int] = deque()
         self._tried: set[str] = set()
@@ -175,7 +176,7 @@ class Driver:
             candidate = replace(candidate, params=params)
         allotment = self._budget.allot(candidate, alone=not self._running)
         if isinstance(allotment, Allotment):
-            self._submit(candidate, allotment)
+            self._submit(allotment)
             return True
         if all(record.origin != candidate.origin for record in self._run.records.values()):
             record = replace(self._trial(candidate, 0).record, status="skipped", reason=allotment)
@@ -192,7 +193,7 @@ class Driver:
             candidate = Candidate("search", sampler, model, params, cost)
             allotment = self._budget.allot(candidate, alone=not self._running)
             if isinstance(allotment, Allotment):
-                self._submit(candidate, allotment)
+                self._submit(allotment)
                 return True
             self._proposer.tell(self._trial(candidate, 0).record)
         return False
@@ -211,29 +212,38 @@ class Driver:
         max_rows = rows if rows < self._budget.all_rows else None
         return Trial(record, space.samplers[record.sampler], space.models[record.model], max_rows)
 
-    def _submit(self, candidate: Candidate, allotment: Allotment) -> None:
+    def _submit(self, allotment: Allotment) -> None:
+        candidate = allotment.candidate
         trial = self._trial(candidate, allotment.rows)
         future = self._pool.submit(trial, allotment.limits)
-        self._running[future] = _Running(
-            trial.record, candidate.cost, allotment.expected_seconds, self._clock.elapsed
-        )
+        self._running[future] = _Running(trial.record, allotment, self._clock.elapsed)
         self._tried.add(_identity(candidate.sampler, candidate.model, trial.record.params))
         self._untold.append(trial.record.trial)
         self._started += 1
 
     def _collect(self, future: Future[Result]) -> None:
         running = self._running.pop(future)
+        allotment = running.allotment
         try:
             result = future.result()
         except JobFailed as failure:
             seconds = self._clock.elapsed - running.submitted
             record = replace(running.record, reason=str(failure), seconds=seconds)
-            if self._clock.left_for_trials <= 0 and seconds < 3 * running.expected_seconds + 1:
+            if self._clock.left_for_trials <= 0 and seconds < 3 * allotment.expected_seconds + 1:
                 record = replace(record, status="skipped", reason="the budget ended before it did")
             result = Result(record)
-        self._budget.observe(result.record, running.cost)
+        self._budget.observe(result.record, allotment.candidate.cost)
         self._save(result)
         self._run.trim_models()
+        self._enlarge(allotment.candidate, result.record)
+
+    def _enlarge(self, candidate: Candidate, record: Record) -> None:
+        """Repeat a leading trial that was so quick that it could have had far more rows."""
+        leaders = sorted(self._run.complete, key=lambda each: each.loss)[:_LEADERS]
+        if record.trial in (each.trial for each in leaders):
+            larger = self._budget.allot(candidate, alone=False)
+            if isinstance(larger, Allotment) and larger.rows >= _WORTH_ENLARGING * record.rows:
+                self._queue.appendleft(replace(candidate, origin=f"{candidate.origin} enlarged"))
 
     def _save(self, result: Result) -> None:
         record = replace(result.record, finished_at=self._earlier_seconds + self._clock.elapsed)

@@ -23,7 +23,10 @@ from automl_search_spaces import named_spaces
 
 _SECTIONS = ("use", "samplers", "models", "selection")
 _USE = ("samplers", "models", "search")
-_SELECTION: Space = {"keep": Choice([1.0, 0.5, 0.2])}
+_SHARES = (1.0, 0.5, 0.2, 0.05)
+_SELECTION: Space = {"keep": Choice(_SHARES)}
+# Columns that a selection must leave: to be worth a trial, and to be made for speed alone.
+_LEAST_SELECTED, _LEAST_NARROWED = 6, 200
 
 Tunable = TypeVar("Tunable", bound=TunableSpec)
 
@@ -76,7 +79,17 @@ class JointSpace:
 
         samplers = {name: cap(spec) for name, spec in self.samplers.items()}
         models = {name: cap(spec) for name, spec in self.models.items()}
-        return replace(self, samplers=samplers, models=models)
+        selection = self.selection
+        if selection == _SELECTION:
+            useful = [s for s in _SHARES if s == 1 or s * caps["columns"] >= _LEAST_SELECTED]
+            selection = {"keep": Choice(useful)}
+        return replace(self, samplers=samplers, models=models, selection=selection)
+
+    def narrower(self, share: float, columns: int) -> list[float]:
+        """The smaller shares of a wide table's columns that a slow trial may fall back on."""
+        allowed = {self.selection["keep"].nearest(each) for each in _SHARES}
+        smaller = (s for s in allowed if s < share and s * columns >= _LEAST_NARROWED)
+        return sorted(smaller, reverse=True)
 
     def configure(
         self, sampler: str, model: str, pick: Callable[[str, str, Parameter], Any]

@@ -1,10 +1,12 @@
 """Optuna's side of the search: a conditional space, explored through ask and tell."""
 
+import math
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import optuna
 from optuna.distributions import (
     BaseDistribution,
@@ -19,47 +21,73 @@ from automl_core.record import Record
 from automl_core.search.joint import JointSpace
 from automl_core.space import Choice, Float, Int, Parameter
 
-_RANDOM_TRIALS = 5
+# Each place down a ranking is drawn this much less often. A blend gains from several good models,
+# but seldom from several samplers.
+_FALLOFF = {"model": 0.6, "sampler": 0.3}
 
 
 class Proposer:
-    """Learns from every recorded trial, whoever proposed it."""
+    """Learns from every recorded trial, whoever proposed it.
 
-    def __init__(self, space: JointSpace, goal: Goal, seed: int) -> None:
-        self._space, self._goal = space, goal
+    A sampler and a model are drawn by the rank of their best trials, and TPE picks the parameters
+    from that model's own trials. One TPE over all would spend most trials on weak components,
+    since it favours whichever choices it has tried least. `withheld` models rank last.
+    """
+
+    def __init__(
+        self, space: JointSpace, goal: Goal, seed: int, withheld: Collection[str] = ()
+    ) -> None:
+        self._space, self._goal, self._withheld = space, goal, withheld
+        self._rng = np.random.default_rng(seed)
+        self._best = {
+            "sampler": dict.fromkeys(space.samplers, -math.inf),
+            "model": dict.fromkeys(space.models, -math.inf),
+        }
         with _quiet():
-            sampler = (
-                optuna.samplers.RandomSampler(seed)
-                if space.random
-                # Without `group`, TPE models each parameter of a conditional space on its own.
-                else optuna.samplers.TPESampler(
-                    seed=seed, multivariate=True, group=True, n_startup_trials=_RANDOM_TRIALS
-                )
-            )
-            self._study = optuna.create_study(direction="maximize", sampler=sampler)
+            self._studies = {model: self._new_study() for model in space.models}
 
     def ask(self, pair: tuple[str, str] | None = None) -> tuple[str, str, dict[str, Any]]:
         """A sampler, a model and their parameters; only the parameters if `pair` is given."""
+        sampler, model = pair or (self._draw("sampler"), self._draw("model"))
         with _quiet():
-            if pair:
-                self._study.enqueue_trial({"sampler": pair[0], "model": pair[1]})
-            trial = self._study.ask()
-            sampler = trial.suggest_categorical("sampler", list(self._space.samplers))
-            model = trial.suggest_categorical("model", list(self._space.models))
+            trial = self._studies[model].ask()
             params = self._space.configure(
                 sampler,
                 model,
                 lambda part, name, each: _suggest(trial, _key(part, name, sampler, model), each),
             )
             # The result comes back through `tell`, as a record, like those of earlier sittings.
-            self._study.tell(trial, state=TrialState.FAIL)
+            self._studies[model].tell(trial, state=TrialState.FAIL)
         return sampler, model, params
 
     def tell(self, record: Record) -> None:
         """A trial that gave no score counts as pruned, which TPE ranks below all others."""
+        value = self._steering_value(record) if record.complete else None
+        if value is not None and record.model not in self._withheld:
+            for kind, best in self._best.items():
+                name = getattr(record, kind)
+                best[name] = max(best[name], value)
         with _quiet():
-            value = self._steering_value(record) if record.complete else None
-            self._study.add_trial(_frozen(record, self._space, value, TrialState.PRUNED))
+            frozen = _frozen(record, self._space, value, TrialState.PRUNED)
+            self._studies[record.model].add_trial(frozen)
+
+    def _new_study(self) -> optuna.Study:
+        seed = int(self._rng.integers(2**32))
+        sampler = (
+            optuna.samplers.RandomSampler(seed)
+            if self._space.random
+            # Without `group`, TPE models each parameter of a conditional space on its own.
+            else optuna.samplers.TPESampler(
+                seed=seed, multivariate=True, group=True, n_startup_trials=1
+            )
+        )
+        return optuna.create_study(direction="maximize", sampler=sampler)
+
+    def _draw(self, kind: str) -> str:
+        best = self._best[kind]
+        ranked = sorted(best, key=best.__getitem__, reverse=True)
+        chances = (1.0 if self._space.random else _FALLOFF[kind]) ** np.arange(len(ranked))
+        return ranked[self._rng.choice(len(ranked), p=chances / chances.sum())]
 
     def _steering_value(self, record: Record) -> float | None:
         """Log loss stands in for a metric of decisions, which jumps with each rare row.

@@ -99,6 +99,11 @@ def test_the_search_homes_in_on_a_planted_sampler_and_parameter(data, tmp_path):
     assert near([max(rows, key=lambda row: row["auc"])]) == [True]
 
 
+def test_the_search_spends_most_trials_on_the_best_model(data, tmp_path):
+    rows = trials(toy_search(data, tmp_path / "run", models="prior,parrot,centroid", trials=40))
+    assert np.mean([row["model"] == "centroid" for row in rows[3:]]) > 0.45
+
+
 def test_the_class_and_the_command_give_the_same_result_every_time(data, tmp_path):
     space = {"models": "lightgbm,centroid", "samplers": "none,random_under"}
     run = toy_search(data, tmp_path / "command", "--seed", 3, "--jobs", 2, trials=14, **space)
@@ -163,6 +168,29 @@ def test_a_model_too_slow_for_the_budget_is_skipped_with_its_reason(data, tmp_pa
     (skipped,) = [row for row in trials(run) if row["status"] == "skipped"]
     assert "needs about" in skipped["reason"]
     assert summary(run)["not_reached"] == ["parrot"]
+
+
+def test_a_slow_trial_on_a_wide_table_keeps_the_columns_that_matter(tmp_path):
+    X = tables.noise(300, 60, columns=1_000)
+    y = X.pop("label")
+    X["x700"] += 3 * y
+    X["x900"] *= 1 + 9 * y  # Its mean says nothing.
+    space = {"models": {"centroid": {"starts": [{"cost": 10}]}}}
+    options = {"plugins": [TOYS], "models": ["centroid"], "samplers": ["none"], "space": space}
+    search = AutoMLClassifier(time_budget=60, n_trials=1, **options).fit(X, y)
+    assert search.summary_["blend"][0]["params"]["selection.keep"] == 0.2
+    used = search.explain(X[:5]).abs().max() > 1e-6
+    assert used[["x700", "x900"]].all()
+    assert not used.all()
+
+
+def test_a_leading_trial_that_was_needlessly_thinned_runs_again_on_more_rows(tmp_path):
+    data = tables.saved(tables.mixed(20_000), tmp_path / "data.csv")
+    (tmp_path / "space.toml").write_text("[[models.centroid.starts]]\ncost = 1000\n")
+    options = ("--time", 60, "--jobs", 1, "--space", tmp_path / "space.toml")
+    first, second = trials(toy_search(data, tmp_path / "run", *options, trials=2))
+    assert "subsampled" in first["reason"]
+    assert (second["params"], second["reason"]) == (first["params"], "")
 
 
 def test_a_model_that_memorises_rows_is_saved_only_when_named(data, tmp_path):
