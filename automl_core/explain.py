@@ -25,6 +25,8 @@ _LEAST_ROWS_A_VALUE = 5
 # A smaller class counts for less, or its single rows would become values of their own.
 _ROWS_FOR_FULL_WEIGHT = 100
 _CELLS_A_BATCH = 4_000_000
+# Weighing every column costs the square of their number, so a wide row's are screened in blocks.
+_SCREENED_FROM, _WEIGHED_COLUMNS, _BLOCK = 800, 400, 8
 _TINY = 1e-15
 
 
@@ -104,33 +106,51 @@ class Explainer:
 
     def contributions(self, native: np.ndarray) -> pd.DataFrame:
         """A column per original column. Each row sums to its probability less `baseline`."""
-        size = max(1, _CELLS_A_BATCH // (len(self.background.values) * native.shape[1]))
+        wide, every_bin = native.shape[1] > _SCREENED_FROM, np.arange(len(self.background.values))
+        size = 1 if wide else max(1, _CELLS_A_BATCH // (len(every_bin) * native.shape[1]))
         codes, names = pd.factorize(np.array(self.sources, dtype=object))
         starts = np.flatnonzero(np.diff(codes, prepend=-1))
         table = np.empty((len(native), len(names)))
         for start in range(0, len(native), size):
-            probability, evidence = self._evidence(native[start : start + size])
+            bins = self._screened_bins(native[start]) if wide else every_bin
+            probability, evidence = self._evidence(native[start : start + size], bins)
             by_source = np.add.reduceat(evidence, starts, axis=1)
             table[start : start + size] = _apportion(by_source, probability, self.baseline)
         frame = pd.DataFrame(table, columns=names.tolist())
         frame.attrs["baseline"] = self.baseline
         return frame
 
-    def _evidence(self, native: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's probability, and each native column's weight of evidence for it."""
+    def _probability(self, variants: np.ndarray) -> np.ndarray:
+        proba = self.proba_of(variants.reshape(-1, variants.shape[-1]))
+        return proba[:, self.classes].sum(axis=1).reshape(variants.shape[:-1])
+
+    def _screened_bins(self, row: np.ndarray) -> np.ndarray:
+        """The bins of the blocks of columns that move the row most when all are set to one end."""
         columns, values = self.background.columns, self.background.values
+        starts, block = np.flatnonzero(np.diff(columns, prepend=-1)), np.arange(len(row)) // _BLOCK
+        ends = np.stack([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)])
+        changed = block == np.arange(block[-1] + 2)[:, None]  # The last stays as it is.
+        odds = _log_odds(self._probability(np.where(changed, ends[:, None], row)))
+        moves = np.abs(odds[:, :-1] - odds[:, -1:]).max(axis=0).round(6)
+        leading = np.argsort(-moves, kind="stable")[: _WEIGHED_COLUMNS // _BLOCK]
+        return np.flatnonzero(np.isin(block[columns], leading))
+
+    def _evidence(self, native: np.ndarray, bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's probability, and the weight of evidence of each column that has `bins`."""
+        columns, values = self.background.columns[bins], self.background.values[bins]
         variants = np.repeat(native[:, None], len(values) + 1, axis=1)  # The last stays as it is.
         variants[:, np.arange(len(values)), columns] = values
-        proba = self.proba_of(variants.reshape(-1, native.shape[1]))
-        probability = proba[:, self.classes].sum(axis=1).reshape(len(native), -1)
+        probability = self._probability(variants)
         against = np.exp(-_log_odds(probability))
 
         frequencies = self.background.frequencies[self.classes]
-        shares = frequencies @ self.background.shares[self.classes]
+        shares = (frequencies @ self.background.shares[self.classes])[bins]
         starts = np.flatnonzero(np.diff(columns, prepend=-1))
         unknown = np.add.reduceat(against[:, :-1] * shares, starts, axis=1)
         unknown /= np.add.reduceat(shares, starts)
-        return probability[:, -1], np.log(unknown / against[:, -1:])
+        evidence = np.zeros(native.shape)
+        evidence[:, columns[starts]] = np.log(unknown / against[:, -1:])
+        return probability[:, -1], evidence
 
 
 def _log_odds(probability: np.ndarray | float) -> np.ndarray:

@@ -45,6 +45,7 @@ def interfaces(shape: str, rows: int) -> dict[str, dict]:
         found = {name: measured(AUTOML, name, *arguments) for name, arguments in commands.items()}
         X, y = table.drop(columns=TARGET), table[TARGET]
         search, pipeline = AutoMLClassifier(n_trials=TRIALS), joblib.load(run / "pipeline.joblib")
+        pipeline.predict(X[:1])  # The commands show what importing the models costs.
         calls = {
             "fit": lambda: search.fit(X, y),
             "retune()": lambda: search.retune(metric="f1"),

@@ -64,6 +64,17 @@ def test_any_class_of_a_plugins_model_is_explained_by_original_column(tmp_path):
     pd.testing.assert_frame_equal(model.explain(table), model.explain(table, "c"))
 
 
+def test_the_column_that_matters_is_found_among_a_thousand(tmp_path):
+    table = tables.noise(200, 60, columns=1_000)
+    table["x987"] += 6 * table["label"]
+    data = tables.saved(table, tmp_path / "t.csv")
+    model = pipeline(toy_search(data, tmp_path / "run", models="logistic"))
+    rare = table[table["label"] == 1].head(4)
+    explained = model.explain(rare)
+    assert set(explained.idxmax(axis=1)) == {"x987"}
+    np.testing.assert_allclose(explained.sum(axis=1) + 0.3, model.predict_proba(rare)[:, 1])
+
+
 def test_a_model_that_ignores_its_columns_credits_none(data, rows, tmp_path):
     model = pipeline(toy_search(data, tmp_path / "run", models="prior"))
     assert model.explain(rows).abs().max(axis=None) < 1e-3

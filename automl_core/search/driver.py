@@ -172,7 +172,7 @@ class Driver:
 
     def _start_planned(self, candidate: Candidate) -> bool:
         if candidate.params is None:
-            *_, params = self._proposer.ask((candidate.sampler, candidate.model))
+            params = self._proposer.parameters(candidate.sampler, candidate.model)
             candidate = replace(candidate, params=params)
         allotment = self._budget.allot(candidate, alone=not self._running)
         if isinstance(allotment, Allotment):

@@ -7,6 +7,7 @@ from automl_search_spaces import component_space
 
 # Neighbour searches and kernels grow faster than the number of rows.
 _QUADRATIC = 20_000
+_ALL_PAIRS = 10_000  # For those that find the neighbours of every row, not only of the rare ones.
 # Past these, further rows do more for boosting than for a forest or a linear model.
 _FOREST_ROWS, _LINEAR_ROWS = 10_000, 20_000
 
@@ -45,8 +46,8 @@ def automl_samplers() -> list[SamplerSpec]:
         _sampler("borderline_smote", ".samplers.resampling:borderline_smote", "SMOTE near the class border", max_rows=_QUADRATIC),
         _sampler("adasyn", ".samplers.resampling:adasyn", "More new rows where a rare class is hard", max_rows=_QUADRATIC),
         _sampler("near_miss", ".samplers.resampling:near_miss", "Keeps the common rows nearest to rare ones", max_rows=_QUADRATIC),
-        _sampler("tomek", ".samplers.resampling:tomek", "Drops rows whose mutual neighbour is of another class", max_rows=_QUADRATIC),
-        _sampler("smote_enn", ".samplers.resampling:smote_enn", "SMOTE, then drops rows that their neighbours dispute", max_rows=_QUADRATIC),
+        _sampler("tomek", ".samplers.resampling:tomek", "Drops rows whose mutual neighbour is of another class", max_rows=_ALL_PAIRS),
+        _sampler("smote_enn", ".samplers.resampling:smote_enn", "SMOTE, then drops rows that their neighbours dispute", max_rows=_ALL_PAIRS // 2),
         _sampler("cascade", ".samplers.cascade:Cascade", "Stages that drop correctly classified common rows (Yang et al.)"),
         _sampler("balanced_bagging", ".samplers.bagging:BalancedBagging", "An ensemble on fresh balanced samples"),
         _sampler("self_paced", ".samplers.self_paced:SelfPaced", "Balanced samples binned by hardness (Liu et al.)"),
@@ -64,8 +65,8 @@ def automl_models() -> list[ModelSpec]:
         _model("decision_tree", ".models.trees:DecisionTree", "One tree", input="native"),
         _model("logistic", ".models.linear:Logistic", "Logistic regression", max_rows=_LINEAR_ROWS),
         _model("gam", ".models.linear:SplineLogistic", "Logistic regression on splines", max_rows=_LINEAR_ROWS),
-        _model("svm", ".models.svm:SupportVectors", "Support vector machine with an RBF kernel", memorises=True, max_rows=_QUADRATIC // 4),
-        _model("knn", ".models.neighbours:Neighbours", "Nearest neighbours", memorises=True, max_rows=_QUADRATIC),
+        _model("svm", ".models.svm:SupportVectors", "Support vector machine with an RBF kernel", memorises=True, max_rows=_ALL_PAIRS // 2),
+        _model("knn", ".models.neighbours:Neighbours", "Nearest neighbours", memorises=True, max_rows=_ALL_PAIRS),
         _model("naive_bayes", ".models.bayes:NaiveBayes", "Gaussian naive Bayes"),
         _model("mlp", ".networks.learners:MLP", "Multi-layer perceptron"),
         _model("resnet", ".networks.learners:ResNet", "Residual network (Zuo and Fan)"),
