@@ -25,7 +25,8 @@ from automl_core.settings import option_name
 from automl_core.table import Labels
 from automl_core.versions import pinned
 
-_SHORTLIST, _SHORTLIST_PER_MODEL = 16, 4
+# How many trials a blend may draw on, and by what share a member must lower its loss.
+_USUAL_BLEND, _THOROUGH_BLEND = (16, 0.001), (32, 0.0002)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +55,13 @@ def conclude(run: Run, goal: Goal, only: int | None = None) -> Outcome:
         raise _no_trial(run)
     held = run.held
     records = _savable(run) if only is None else [run.records[only]]
-    choose = _shortlist if run.settings.blend else _winner
-    shortlists = [choose(records, split) for split in range(len(held.splits))]
+    size, least_gain = _THOROUGH_BLEND if run.settings.thorough else _USUAL_BLEND
+    shortlists = [
+        _shortlist(records, split, size) if run.settings.blend else _winner(records, split)
+        for split in range(len(held.splits))
+    ]
     trials = {number: run.calibrated(number) for number in set().union(*shortlists)}
-    recipe, predictions = cross_fit(trials, shortlists, held, goal)
+    recipe, predictions = cross_fit(trials, shortlists, held, goal, least_gain)
     if recipe.rule.best_floor is not None:
         raise _unmet_floor(run, goal, only, recipe.rule.best_floor)
     estimate = bootstrap_of(run).estimate(list(goal.metrics.values()), predictions)
@@ -85,17 +89,17 @@ def _savable(run: Run) -> list[Record]:
     return records
 
 
-def _shortlist(records: Sequence[Record], split: int) -> list[int]:
+def _shortlist(records: Sequence[Record], split: int, size: int) -> list[int]:
     """The best by log loss, with room left for unlike models, which gain most from a blend."""
     places: Counter[str] = Counter()
     first: list[int] = []
     if_room: list[int] = []
     for record in sorted(records, key=lambda record: record.losses[split]):
         places[record.model] += 1
-        if places[record.model] <= _SHORTLIST_PER_MODEL:
-            leads = places[record.model] == 1 or len(first) < _SHORTLIST // 2
+        if places[record.model] <= size // 4:
+            leads = places[record.model] == 1 or len(first) < size // 2
             (first if leads else if_room).append(record.trial)
-    return (first + if_room)[:_SHORTLIST]
+    return (first + if_room)[:size]
 
 
 def _winner(records: Sequence[Record], split: int) -> list[int]:

@@ -8,6 +8,7 @@ from typing import Any, Self
 from automl_core.errors import InputError, unknown_name
 
 DEFAULT_SECONDS = 60.0
+_THOROUGH_SECONDS = 120.0
 DEVICES = ("auto", "cpu", "cuda")
 _FLOORS = ("min_precision", "min_recall", "max_flag_rate")
 
@@ -98,6 +99,11 @@ class Settings:
         if self.time_budget is None and self.n_trials is None and not self.grid:
             return DEFAULT_SECONDS
         return self.time_budget
+
+    @property
+    def thorough(self) -> bool:
+        """Whether the budget is so long that more folds and members gain more than more trials."""
+        return not self.grid and (self.seconds or 0) >= _THOROUGH_SECONDS
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:

@@ -85,7 +85,9 @@ def _parse_gaps(
 )
 @option_group(
     "Folds",
-    option("--folds", metavar="N", type=int, help="[default: 5, or 3 for a large table]"),
+    option(
+        "--folds", metavar="N", type=int, help="[default: 5; 3 for a large table; 10 given time]"
+    ),
     option("--repeats", metavar="N", type=int, help="Reshuffled sets of folds.  [default: 1]"),
     option("--group", metavar="COL", help="Rows that share a value stay in one fold."),
     option("--order", metavar="COL", help="Score each row only with models of earlier rows."),

@@ -51,7 +51,11 @@ class Recipe:
 
 
 def cross_fit(
-    trials: Mapping[int, Calibrated], shortlists: Sequence[Sequence[int]], held: HeldOut, goal: Goal
+    trials: Mapping[int, Calibrated],
+    shortlists: Sequence[Sequence[int]],
+    held: HeldOut,
+    goal: Goal,
+    least_gain: float = 0.0,
 ) -> tuple[Recipe, Predictions]:
     """The final recipe, and what recipes fitted on the other blocks predict for each block.
 
@@ -66,7 +70,7 @@ def cross_fit(
         shares, weight = np.ones(1), held.balanced_weight(fitted)
         if len(probas) > 1:
             truth = np.array([proba[everywhere, held.y][fitted] for proba in probas.values()])
-            shares = greedy_weights(truth, weight)
+            shares = greedy_weights(truth, weight, least_gain)
         weights = {n: float(share) for n, share in zip(probas, shares, strict=True) if share}
         blended = np.sum([share * probas[n] for n, share in weights.items()], axis=0)
         rule = fit_rule(goal, blended[fitted], held.y[fitted], weight, evidence)

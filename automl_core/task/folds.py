@@ -3,17 +3,28 @@
 import numpy as np
 
 from automl_core.errors import InputError
+from automl_core.settings import Settings
 
 TRAINS_ONLY = -1
 _MANY_ROWS = 50_000
 _PLENTY_IN_A_CLASS = 200
+# Ten folds need so many rows in each class, and a second of the budget for so many cells.
+_ENOUGH_IN_A_CLASS, _CELLS_A_SECOND = 20, 5_000
 # The largest units of each class are placed one at a time, and the rest are dealt out.
 _UNITS_PLACED_SINGLY = 500
 
 
-def default_folds(y: np.ndarray) -> int:
-    """Fewer folds where even the rarest class fills them: they are as precise, and cheaper."""
-    return 3 if len(y) > _MANY_ROWS and np.bincount(y).min() >= _PLENTY_IN_A_CLASS else 5
+def default_folds(y: np.ndarray, columns: int, settings: Settings) -> int:
+    """Fewer folds where even the rarest class fills them: they are as precise, and cheaper.
+
+    More where there is time to spare: the fold models are the pipeline, and each sees more rows.
+    """
+    counts = np.bincount(y)
+    if len(y) > _MANY_ROWS:
+        return 3 if counts.min() >= _PLENTY_IN_A_CLASS else 5
+    cells = len(y) * (columns + 20) * len(counts) / 2 * settings.repeats
+    spare = settings.thorough and cells <= _CELLS_A_SECOND * (settings.seconds or 0)
+    return 10 if spare and counts.min() >= _ENOUGH_IN_A_CLASS and not settings.order else 5
 
 
 def repeated_folds(

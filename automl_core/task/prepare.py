@@ -39,7 +39,7 @@ def prepare_task(
     if group is not None:
         groups = roles.read_groups(group)
         unit = merged_units(groups, unit) if copies else groups
-    n_folds = settings.folds or folds.default_folds(y)
+    n_folds = settings.folds or folds.default_folds(y, X.shape[1], settings)
     if period is None:
         fold = folds.repeated_folds(y, unit, n_folds, settings.repeats, settings.random_state)
     else:

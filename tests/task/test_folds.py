@@ -31,6 +31,22 @@ def test_each_class_is_spread_evenly_and_no_fold_is_empty(sizes, folds):
     assert np.ptp(counts.sum(axis=0)) <= 1
 
 
+@pytest.mark.parametrize(
+    ("sizes", "options", "folds"),
+    [
+        ((900, 100), {}, 5),
+        ((900, 100), {"time_budget": 240}, 10),
+        ((900, 100), {"time_budget": 240, "grid": True}, 5),
+        ((900, 100), {"time_budget": 240, "folds": 4}, 4),
+        ((990, 10), {"time_budget": 240}, 5),
+        ((45_000, 100), {"time_budget": 120}, 5),
+        ((60_000, 200), {"time_budget": 240}, 3),
+    ],
+)
+def test_the_number_of_folds_suits_the_table_and_the_budget(sizes, options, folds):
+    assert prepare(np.repeat([0, 1], sizes), **options).n_folds == folds
+
+
 @seeded
 @given(groups=st.integers(2, 60), seed=st.integers(0, 99))
 def test_no_group_is_on_both_sides(groups, seed):
