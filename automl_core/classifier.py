@@ -26,7 +26,7 @@ from automl_core.pipeline import Pipeline
 from automl_core.registry import LocalPlugin
 from automl_core.run import Run
 from automl_core.search.plan import Plan
-from automl_core.search.proposer import build_study
+from automl_core.search.study import build_study
 from automl_core.settings import Objective
 from automl_core.table import as_frame
 

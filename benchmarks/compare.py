@@ -57,7 +57,7 @@ def report(cells: pd.DataFrame, peers: list[str]) -> None:
 @click.command(help=__doc__)
 @click.option("--suite", "folder", type=Path, default=suite.TABLES, help="A folder of tables.")
 @click.option("--tables", help="Comma-separated names.  [default: all]")
-@click.option("--seed", type=int, default=7, show_default=True, help="The split's seed.")
+@click.option("--seed", type=int, default=8, show_default=True, help="The split's seed.")
 @click.option("--time", "budgets", type=float, multiple=True, default=(6, 10, 30))
 @click.option("--peers/--no-peers", "with_peers", default=True)
 @click.option("--random-search", is_flag=True, help="Also run with random search for TPE.")

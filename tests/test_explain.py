@@ -68,7 +68,7 @@ def test_the_column_that_matters_is_found_among_a_thousand(tmp_path):
     table = tables.noise(200, 60, columns=1_000)
     table["x987"] += 6 * table["label"]
     data = tables.saved(table, tmp_path / "t.csv")
-    model = pipeline(toy_search(data, tmp_path / "run", models="logistic"))
+    model = pipeline(toy_search(data, tmp_path / "run", models="lightgbm"))
     rare = table[table["label"] == 1].head(4)
     explained = model.explain(rare)
     assert set(explained.idxmax(axis=1)) == {"x987"}

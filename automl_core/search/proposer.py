@@ -1,26 +1,18 @@
-"""Optuna's side of the search: a conditional space, explored through ask and tell."""
+"""Proposing the next trial from those before it, through Optuna's ask and tell."""
 
 import math
-import warnings
 from bisect import insort
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 import optuna
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-    IntDistribution,
-)
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import TrialState
 
 from automl_core.finish.goal import Goal
 from automl_core.record import Record
 from automl_core.search.joint import JointSpace
-from automl_core.space import Choice, Float, Int, Parameter
+from automl_core.search.study import frozen_trial, parameter_key, quiet, suggest
 
 # Each place down a ranking is drawn this much less often. A blend gains from several good models,
 # but seldom from several samplers.
@@ -47,7 +39,7 @@ class Proposer:
         self._space, self._goal, self._withheld = space, goal, withheld
         self._rng = np.random.default_rng(seed)
         self._ranked: list[tuple[float, Record]] = []
-        with _quiet():
+        with quiet():
             self._studies = {model: self._new_study() for model in space.models}
 
     def ask(self) -> tuple[str, str, dict[str, Any]]:
@@ -69,12 +61,14 @@ class Proposer:
 
     def parameters(self, sampler: str, model: str) -> dict[str, Any]:
         """Optuna's own proposal for this pair."""
-        with _quiet():
+        with quiet():
             trial = self._studies[model].ask()
             params = self._space.configure(
                 sampler,
                 model,
-                lambda part, name, each: _suggest(trial, _key(part, name, sampler, model), each),
+                lambda part, name, each: suggest(
+                    trial, parameter_key(part, name, sampler, model), each
+                ),
             )
             # The result comes back through `tell`, as a record, like those of earlier sittings.
             self._studies[model].tell(trial, state=TrialState.FAIL)
@@ -85,8 +79,8 @@ class Proposer:
         value = self._steering_value(record) if record.complete else None
         if value is not None and record.model not in self._withheld:
             insort(self._ranked, (value, record), key=lambda entry: -entry[0])
-        with _quiet():
-            frozen = _frozen(record, self._space, value, TrialState.PRUNED)
+        with quiet():
+            frozen = frozen_trial(record, self._space, value, TrialState.PRUNED)
             self._studies[record.model].add_trial(frozen)
 
     def _new_study(self) -> optuna.Study:
@@ -128,76 +122,3 @@ class Proposer:
         if lead.spec.takes != "proba":
             return -record.loss
         return lead.sign * record.scores[lead.name] if lead.name in record.scores else None
-
-
-def build_study(records: Iterable[Record], space: JointSpace, goal: Goal) -> optuna.Study:
-    """The run as an Optuna study whose values are the lead metric's, for Optuna's own tools."""
-    with _quiet():
-        study = optuna.create_study(direction="maximize" if goal.lead.sign > 0 else "minimize")
-        for record in records:
-            unscored = TrialState.PRUNED if record.status == "skipped" else TrialState.FAIL
-            study.add_trial(_frozen(record, space, record.scores.get(goal.lead.name), unscored))
-    return study
-
-
-def _key(part: str, name: str, sampler: str, model: str) -> str:
-    owner = {"sampler": f"sampler.{sampler}", "model": f"model.{model}"}.get(part, part)
-    return f"{owner}.{name}"
-
-
-def _distribution(parameter: Parameter) -> BaseDistribution | None:
-    if isinstance(parameter, Int):
-        return IntDistribution(int(parameter.low), int(parameter.high), log=parameter.log)
-    if isinstance(parameter, Float):
-        return FloatDistribution(parameter.low, parameter.high, log=parameter.log)
-    return CategoricalDistribution(parameter.values) if isinstance(parameter, Choice) else None
-
-
-def _suggest(trial: optuna.Trial, key: str, parameter: Parameter) -> Any:
-    if isinstance(parameter, Int):
-        return trial.suggest_int(key, int(parameter.low), int(parameter.high), log=parameter.log)
-    if isinstance(parameter, Float):
-        return trial.suggest_float(key, parameter.low, parameter.high, log=parameter.log)
-    if isinstance(parameter, Choice):
-        return trial.suggest_categorical(key, parameter.values)
-    return parameter.nearest(None)
-
-
-def _frozen(
-    record: Record, space: JointSpace, value: float | None, unscored: TrialState
-) -> FrozenTrial:
-    params: dict[str, Any] = {"sampler": record.sampler, "model": record.model}
-    distributions: dict[str, BaseDistribution] = {
-        "sampler": CategoricalDistribution(list(space.samplers)),
-        "model": CategoricalDistribution(list(space.models)),
-    }
-
-    def note(part: str, name: str, parameter: Parameter) -> Any:
-        # Nearest, since a plugin's space may have changed since the record was made.
-        chosen = parameter.nearest(record.params.get(f"{part}.{name}"))
-        if distribution := _distribution(parameter):
-            key = _key(part, name, record.sampler, record.model)
-            params[key], distributions[key] = chosen, distribution
-        return chosen
-
-    space.configure(record.sampler, record.model, note)
-    return optuna.trial.create_trial(
-        state=unscored if value is None else TrialState.COMPLETE,
-        value=value,
-        params=params,
-        distributions=distributions,
-        user_attrs={"trial": record.trial, "reason": record.reason, **record.scores},
-    )
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        with warnings.catch_warnings(
-            action="ignore", category=optuna.exceptions.ExperimentalWarning
-        ):
-            yield
-    finally:
-        optuna.logging.set_verbosity(verbosity)

@@ -179,9 +179,14 @@ def test_a_slow_trial_on_a_wide_table_keeps_the_columns_that_matter(tmp_path):
     options = {"plugins": [TOYS], "models": ["centroid"], "samplers": ["none"], "space": space}
     search = AutoMLClassifier(time_budget=60, n_trials=1, **options).fit(X, y)
     assert search.summary_["blend"][0]["params"]["selection.keep"] == 0.2
-    used = search.explain(X[:5]).abs().max() > 1e-6
-    assert used[["x700", "x900"]].all()
-    assert not used.all()
+    proba = search.predict_proba(X)
+
+    def used(column):
+        return (search.predict_proba(X.assign(**{column: 0.0})) != proba).any()
+
+    assert used("x700")
+    assert used("x900")
+    assert not all(used(f"x{index}") for index in range(20))
 
 
 def test_a_leading_trial_that_was_needlessly_thinned_runs_again_on_more_rows(tmp_path):
