@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from automl_core.specs import MetricSpec
 
 # For a function that takes no weights: enough repeated rows to stand in for them.
 _ROWS_FOR_WEIGHTS = 20_000
+
+Scored = TypeVar("Scored")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +113,15 @@ def score(metrics: Iterable[Metric], rows: Predictions) -> Scores:
             else:
                 scores.reasons[metric.name] = "it is undefined for these rows"
     return scores
+
+
+def on_all_cores(scorer: Callable[[Any], Scored], items: Iterable[Any]) -> list[Scored]:
+    """Sorting and summing release the GIL. Only a few `items` are drawn at a time."""
+    import joblib  # Workers import this module, and start sooner without it.
+
+    # Threads that each silence warnings would restore one another's filters, not the caller's.
+    with warnings.catch_warnings(action="ignore"):
+        return joblib.Parallel(-1, require="sharedmem")(map(joblib.delayed(scorer), items))
 
 
 def class_rates(confusion: np.ndarray) -> dict[str, np.ndarray]:

@@ -5,7 +5,6 @@ import math
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -25,6 +24,7 @@ from automl_core.registry import Registry
 from automl_core.report.facts import Facts
 from automl_core.report.writing import no_importances, start_importances, write_report
 from automl_core.run import Run, check_unused, new_folder
+from automl_core.scoring import on_all_cores
 from automl_core.search.budget import Clock
 from automl_core.search.driver import Driver, Progress
 from automl_core.search.joint import JointSpace
@@ -183,8 +183,7 @@ def _rescored(run: Run, goal: Goal) -> dict[int, Record]:
     def rescore(record: Record) -> Record:
         return scored(record, run.calibrated(record.trial), run.held, goal)
 
-    with ThreadPoolExecutor(joblib.cpu_count()) as threads:
-        return {record.trial: record for record in threads.map(rescore, run.complete)}
+    return {record.trial: record for record in on_all_cores(rescore, run.complete)}
 
 
 def _check_savable(run: Run, trial: int) -> None:

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from automl_core.scoring import Metric, Predictions, score
+from automl_core.scoring import Metric, Predictions, on_all_cores, score
 
 _Z = 1.96
 # Folds share training rows, so their errors move together, which resampling rows cannot see.
 CROSS_VALIDATION_WIDENING = 1.15
 _REPLICATES = (30, 200)
 _CELLS_TO_SCORE = 1_500_000
+_CELLS_WORTH_THREADS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,8 @@ class Bootstrap:
         """Per metric: `value`, `low` and `high`, or `None` for each and a `reason`."""
         scores = score(metrics, rows)
         usable = [metric for metric in metrics if metric.name in scores.values]
-        draws = [score(usable, replicate).values for replicate in self._replicates(rows)]
+        apply = on_all_cores if rows.proba.size > _CELLS_WORTH_THREADS else map
+        draws = [each.values for each in apply(partial(score, usable), self._replicates(rows))]
         estimates: dict[str, dict[str, Any]] = {}
         for name in (metric.name for metric in metrics):
             if name in scores.values:

@@ -107,7 +107,8 @@ class Budget:
         seconds = self._seconds(candidate, rows) + self.clock.scoring_seconds
         if seconds > min(left, _LENIENCY * share) and not vital:
             return f"it needs about {seconds:.1f} s, more than the budget can spare"
-        soft = min(left, max(2.5 * seconds, 0.15 * total) + _IMPORT_SECONDS)
+        before_scoring = max(left - self.clock.scoring_seconds, left / 2)
+        soft = min(before_scoring, max(2.5 * seconds, 0.15 * total) + _IMPORT_SECONDS)
         # Without any result, the time kept for finishing would be of no use.
         latest = self.clock.left if vital else left
         return Allotment(candidate, rows, Limits(soft, min(latest, 1.5 * soft + 1)), seconds)

@@ -33,16 +33,21 @@ def _curve(
     return hits, np.cumsum(weight)[ends] - hits
 
 
+def _dot(first: np.ndarray, second: np.ndarray) -> float:
+    """Not `@`: after it BLAS's threads spin, on the cores that other resamples are scored on."""
+    return np.einsum("i,i", first, second)
+
+
 def _area_under_roc(positive: np.ndarray, score: np.ndarray, weight: np.ndarray) -> float:
     hits, alarms = _curve(positive, score, weight)
-    area = hits[0] * alarms[0] + (hits[1:] + hits[:-1]) @ np.diff(alarms)
+    area = hits[0] * alarms[0] + _dot(hits[1:] + hits[:-1], np.diff(alarms))
     return area / (2 * hits[-1] * alarms[-1])
 
 
 def _average_precision(positive: np.ndarray, score: np.ndarray, weight: np.ndarray) -> float:
     hits, alarms = _curve(positive, score, weight)
     precision = hits / np.maximum(hits + alarms, 1e-300)
-    return (hits[0] * precision[0] + np.diff(hits) @ precision[1:]) / hits[-1]
+    return (hits[0] * precision[0] + _dot(np.diff(hits), precision[1:])) / hits[-1]
 
 
 def _squared_error(positive: np.ndarray, score: np.ndarray, weight: np.ndarray) -> float:
