@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -87,6 +88,16 @@ def test_evaluate_scores_new_rows_with_intervals(run, tmp_path):
     gmean = found["estimate"]["gmean"]
     assert gmean["low"] < gmean["value"] == pytest.approx(np.sqrt(recalls.prod()))
     assert (found["rows"], found["unlabelled_rows"]) == (595, 5)
+
+
+def test_intervals_on_many_rows_repeat_and_leave_warnings_as_they_were(run, tmp_path):
+    new = tables.saved(tables.mixed(30_000, seed=1), tmp_path / "new.csv")
+    first = json.loads(automl("evaluate", run, new, "--format", "json").stdout)
+    filters = list(warnings.filters)
+    assert json.loads(automl("evaluate", run, new, "--format", "json").stdout) == first
+    assert warnings.filters == filters
+    auc = first["estimate"]["auc"]
+    assert auc["value"] - 0.02 < auc["low"] < auc["value"] < auc["high"] < auc["value"] + 0.02
 
 
 @pytest.mark.parametrize(
