@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from automl_core.adapters import ClassifierLearner as ClassifierLearner
-    from automl_core.audit import audit_rows as audit_rows
     from automl_core.classifier import AutoMLClassifier as AutoMLClassifier
     from automl_core.errors import InputError as InputError
     from automl_core.errors import SearchError as SearchError
@@ -34,10 +33,11 @@ if TYPE_CHECKING:
     from automl_core.specs import MetricSpec as MetricSpec
     from automl_core.specs import ModelSpec as ModelSpec
     from automl_core.specs import SamplerSpec as SamplerSpec
+    from automl_core.workflows.audit import audit_rows as audit_rows
 
 _EXPORTS = {
     "adapters": "ClassifierLearner",
-    "audit": "audit_rows",
+    "workflows.audit": "audit_rows",
     "classifier": "AutoMLClassifier",
     "errors": "InputError SearchError SkipTrial",
     "features": "Features",

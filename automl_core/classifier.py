@@ -18,17 +18,18 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from automl_core import workflows
-from automl_core.costs import read_costs
+from automl_core.components.registry import LocalPlugin
 from automl_core.errors import InputError
-from automl_core.leaderboard import Leaderboard, as_table
 from automl_core.pipeline import Pipeline
-from automl_core.registry import LocalPlugin
-from automl_core.run import Run
+from automl_core.recipe.cost_matrix import read_costs
+from automl_core.runs.folder import Run
+from automl_core.runs.leaderboard import Leaderboard, as_table
 from automl_core.search.plan import Plan
 from automl_core.search.study import build_study
 from automl_core.settings import Objective
 from automl_core.table import as_frame
+from automl_core.workflows.retune import retune
+from automl_core.workflows.search import Session, search, sized_space
 
 PathLike = str | os.PathLike[str]
 _NOT_SETTINGS = ("out", "from_run", "plugins", "client")
@@ -134,8 +135,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         for problem in plan.registry.problems:
             warnings.warn(problem, stacklevel=2)
         with closing(plan.start_pool(self.client)) as pool:
-            sitting = workflows.Sitting(plan, pool, started)
-            run = workflows.search(lambda: table, self._folder(), sitting)
+            session = Session(plan, pool, started)
+            run = search(lambda: table, self._folder(), session)
         return self._adopt(run, plan)
 
     def retune(
@@ -150,7 +151,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         if unknown := objective.keys() - vars(Objective()).keys():
             raise TypeError(f"retune() got an unexpected keyword argument {unknown.pop()!r}")
         other = type(self)(**self.get_params(deep=False) | {"out": out})
-        run = workflows.retune(Run.open(self.run_), other._folder(), _options(objective), trial)
+        run = retune(Run.open(self.run_), other._folder(), _options(objective), trial)
         other.set_params(**vars(run.settings.objective))
         return other._adopt(run, Plan.of(run))
 
@@ -178,7 +179,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, run: Run, plan: Plan) -> Self:
         leaderboard = Leaderboard(run, plan.registry)
         records = [record for _, record in sorted(run.records.items())]
-        space = workflows.sized_space(plan, run.task)
+        space = sized_space(plan, run.task)
         self.run_: Path = run.folder.resolve()
         self.pipeline_: Pipeline = Pipeline.load(run.pipeline_path)
         self.summary_: dict[str, Any] = run.summary

@@ -11,18 +11,18 @@ import numpy as np
 import pandas as pd
 
 from automl_core.errors import InputError, describe
-from automl_core.explain import Background, Explainer
-from automl_core.features import Encoder, Features
-from automl_core.finish.calibrate import Calibration
-from automl_core.finish.rule import decide
+from automl_core.features import Features
+from automl_core.formats import Stored
 from automl_core.learning import Predictor
+from automl_core.prediction.explain import Explainer
+from automl_core.prediction.state import Member, PipelineState
+from automl_core.recipe.rule import decide
+from automl_core.system.versions import installed_version
 from automl_core.table import Labels, Schema, as_frame
-from automl_core.versions import installed_version
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
-FORMAT_VERSION = 1
 _BATCH_CELLS = 400_000
 
 
@@ -31,13 +31,9 @@ class Pipeline:
 
     `predict_proba` is calibrated to the true class frequencies. `predict` applies the decision
     rule, so it need not pick the most probable class.
-
-    The state is plain data: the `schema`, the `labels`, an encoder per fold, the `rule` matrix, and
-    `members`, each with its `weight`, its `calibration` and its fold `models` as pickled bytes.
-    Explanations start from its `background`, and an audit looks for the `audited` classes.
     """
 
-    def __init__(self, state: dict[str, Any]) -> None:
+    def __init__(self, state: PipelineState) -> None:
         self.state = state
 
     @classmethod
@@ -60,24 +56,20 @@ class Pipeline:
             raise InputError(f"{file} is not a pipeline.joblib, or is damaged. Give a run folder.")
         return pipeline
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.state
+    def __getstate__(self) -> Stored:
+        return self.state.to_stored()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                "This pipeline was made by a later release. Upgrade imbalanced-automl."
-            )
-        self.state = state
+    def __setstate__(self, stored: Stored) -> None:
+        self.state = PipelineState.from_stored(stored)
         _ = self._predictors  # Fail now, with advice, rather than at the first prediction.
 
-    @cached_property
+    @property
     def schema(self) -> Schema:
-        return Schema.from_state(self.state["schema"])
+        return self.state.schema
 
-    @cached_property
+    @property
     def labels(self) -> Labels:
-        return Labels.from_state(self.state["labels"])
+        return self.state.labels
 
     @property
     def classes_(self) -> np.ndarray:
@@ -86,7 +78,7 @@ class Pipeline:
     @property
     def feature_names_in_(self) -> np.ndarray:
         """The training table's columns, less the target, the groups and the weights."""
-        roles = {self.state["roles"][role] for role in ("group", "weight")}
+        roles = {self.state.roles.group, self.state.roles.weight}
         return np.array([c.name for c in self.schema.columns if c.name not in roles], dtype=object)
 
     @property
@@ -110,18 +102,17 @@ class Pipeline:
         `label` names another class. A row sums to its probability less `attrs["baseline"]`, the
         class's frequency in training.
         """
-        code = self.labels.code_of(self.state["objective"]["positive"] if label is None else label)
+        code = self.labels.code_of(self.state.objective.positive if label is None else label)
         contributions = self.explainer([code]).contributions(self.schema.encode(self.as_frame(X)))
         return contributions.set_axis(X.index) if isinstance(X, pd.DataFrame) else contributions
 
     def explainer(self, classes: list[int]) -> Explainer:
         """`explain` for encoded rows, and for any set of positions in `classes_`."""
-        background = Background(**self.state["background"])
-        return Explainer(self.proba_of, background, self.schema.sources, classes)
+        return Explainer(self.proba_of, self.state.background, self.schema.sources, classes)
 
     def decide(self, proba: np.ndarray) -> np.ndarray:
         """The position in `classes_` that the decision rule picks for each row."""
-        return decide(proba, self.state["rule"])
+        return decide(proba, self.state.rule)
 
     def as_frame(self, X: Any) -> pd.DataFrame:
         """Columns are matched by name or, where `X` has no names, by position."""
@@ -146,26 +137,21 @@ class Pipeline:
             return np.concatenate(list(threads.map(self._blend, batches)))
 
     def _blend(self, native: np.ndarray) -> np.ndarray:
-        blended = np.zeros((len(native), len(self.state["rule"])))
+        blended = np.zeros((len(native), len(self.state.rule)))
         if not len(native):
             return blended
-        views = [Features(native, encoder) for encoder in self._encoders]
-        for member, predictors in zip(self.state["members"], self._predictors, strict=True):
+        views = [Features(native, encoder) for encoder in self.state.encoders]
+        for member, predictors in zip(self.state.members, self._predictors, strict=True):
             raw = sum(each.predict_proba(X) for each, X in zip(predictors, views, strict=True))
-            calibration = Calibration(**member["calibration"])
-            blended += member["weight"] * calibration(np.maximum(raw, 0) / len(views))
+            blended += member.weight * member.calibration(np.maximum(raw, 0) / len(views))
         return blended
 
     @cached_property
-    def _encoders(self) -> list[Encoder]:
-        return [Encoder(**state) for state in self.state["encoders"]]
-
-    @cached_property
     def _predictors(self) -> list[list[Predictor]]:
-        return [_open_member(member, self.state["libraries"]) for member in self.state["members"]]
+        return [_open_member(member, self.state.libraries) for member in self.state.members]
 
     def __repr__(self) -> str:
-        members = (f"{m['weight']:.2f} {m['sampler']}+{m['model']}" for m in self.state["members"])
+        members = (f"{m.weight:.2f} {m.name}" for m in self.state.members)
         return f"Pipeline({', '.join(members)})"
 
     # What scikit-learn's tools ask of a fitted classifier. Inheriting it would mean importing
@@ -188,18 +174,18 @@ class Pipeline:
         )
 
 
-def _open_member(member: dict[str, Any], libraries: dict[str, str]) -> list[Predictor]:
+def _open_member(member: Member, libraries: dict[str, str]) -> list[Predictor]:
     try:
-        return [pickle.loads(model) for model in member["models"]]
+        return [pickle.loads(model) for model in member.models]
     except Exception as error:
         installed = {name: installed_version(name) for name in libraries}
-        absent = [name for name in member["sources"] if name in installed and not installed[name]]
+        absent = [name for name in member.sources if name in installed and not installed[name]]
         changed = [name for name, version in libraries.items() if installed[name] != version]
         pins = " ".join(f"{name}=={libraries[name]}" for name in absent or changed)
         if not absent and isinstance(error, ModuleNotFoundError) and error.name:
             pins = f"the package that provides {error.name!r}"
-        advice = f"Install {pins}" if pins else f"Use Python {member['python']}"
+        advice = f"Install {pins}" if pins else f"Use Python {member.python}"
         raise InputError(
-            f"This pipeline's {member['sampler']}+{member['model']} cannot be opened "
+            f"This pipeline's {member.name} cannot be opened "
             f"({describe(error)}). {advice}, as it was made with."
         ) from error

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from automl_core import AutoMLClassifier, Fixed, MetricSpec, ModelSpec
-from automl_core.leaderboard import Leaderboard, View
-from automl_core.run import Run
+from automl_core.runs.folder import Run
+from automl_core.runs.leaderboard import Leaderboard, View
 from automl_core.search.plan import Plan
 from benchmarks import purchases, suite
 from benchmarks.suite import TARGET

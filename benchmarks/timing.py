@@ -11,7 +11,7 @@ import joblib
 import pandas as pd
 
 from automl_core import AutoMLClassifier
-from automl_core.registry import Registry
+from automl_core.components.registry import Registry
 from benchmarks import suite, synthetic
 from benchmarks.latency import timed
 from benchmarks.memory import measured

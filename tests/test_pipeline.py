@@ -1,5 +1,3 @@
-import pickle
-
 import matplotlib
 import numpy as np
 import pytest
@@ -65,8 +63,9 @@ def test_it_works_with_scikit_learns_inspection_tools(pipeline):
 
 
 def reopened(pipeline, member=None, **changes):
-    members = [{**pipeline.state["members"][0], **(member or {})}]
-    return pickle.loads(pickle.dumps(Pipeline({**pipeline.state, "members": members, **changes})))
+    stored = pipeline.__getstate__()
+    members = [{**stored["members"][0], **(member or {})}]
+    Pipeline.__new__(Pipeline).__setstate__({**stored, "members": members, **changes})
 
 
 def test_a_pipeline_that_cannot_open_says_what_to_install(pipeline):

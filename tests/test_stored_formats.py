@@ -20,7 +20,7 @@ def check_predictions(loaded, recorded):
 
 def test_a_pipeline_of_every_built_in_model_gives_its_recorded_predictions():
     loaded = joblib.load(STORED / "every-model.joblib")
-    assert len({member["model"] for member in loaded.state["members"]}) == 16
+    assert len({member.model for member in loaded.state.members}) == 16
     check_predictions(loaded, "every-model.csv")
 
 

@@ -35,7 +35,7 @@ def audit(source: Path, data: Path | None, out: Path | None, **choices: Any) -> 
     It needs labelled history: first run automl search on records that were checked. If only the
     bad records are marked there, give the search --unlabelled-as ok.
     """
-    from automl_core.audit import audit_rows
+    from automl_core.workflows.audit import audit_rows
 
     table = audit_rows(source, data, **choices)
     notes = [*table.attrs["notes"], "Row 1 is the first row of data, below the header."]

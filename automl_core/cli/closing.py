@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 from automl_core.cli.leaderboard import print_leaderboard
 from automl_core.cli.output import print_scores, say
-from automl_core.registry import Registry
+from automl_core.components.registry import Registry
 
 if TYPE_CHECKING:
-    from automl_core.run import Run
+    from automl_core.runs.folder import Run
 
 _TOP_ROWS = 8
 _NAMES_SHOWN = 12
 
 
 def print_closing(run: "Run", registry: Registry) -> None:
-    from automl_core.leaderboard import BLEND, Leaderboard
+    from automl_core.runs.leaderboard import BLEND, Leaderboard
 
     summary = run.summary
     say(f"What to expect on new rows (the positive class is {summary['positive']})")

@@ -17,8 +17,8 @@ from automl_core.cli.shared import discover
 def evaluate(source: Path, data: Path, output_format: str, sheet: str | None) -> None:
     """Score a pipeline on labelled rows that it has not seen, with 95% intervals."""
     from automl_core.pipeline import Pipeline
-    from automl_core.predicting import evaluate_file
-    from automl_core.run import Run
+    from automl_core.runs.folder import Run
+    from automl_core.workflows.evaluate import evaluate_file
 
     pipeline = Pipeline.load(source)
     registry = discover(Run(source).local_plugins if source.is_dir() else ())

@@ -38,8 +38,8 @@ from automl_core.errors import InputError
 @options.output_format("table", "csv", "json")
 def leaderboard(run_folder: Path, output_format: str, **view: Any) -> None:
     """Rank a run's trials."""
-    from automl_core.leaderboard import Leaderboard, View, as_table
-    from automl_core.run import Run
+    from automl_core.runs.folder import Run
+    from automl_core.runs.leaderboard import Leaderboard, View, as_table
 
     run = Run.open(run_folder)
     if not run.records:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from automl_core.errors import InputError
-from automl_core.files import atomic_file
+from automl_core.system.files import atomic_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,7 @@ def print_scores(result: Mapping[str, Any]) -> None:
 
 def write_csv(batches: Iterable["pd.DataFrame"], out: Path | None) -> None:
     """To standard output or to a file, which replaces only an earlier output of the same kind."""
-    from automl_core.spreadsheet import csv_bytes
+    from automl_core.system.spreadsheet import csv_bytes
 
     chunks = (csv_bytes(batch, header=place == 0) for place, batch in enumerate(batches))
     if out is None:

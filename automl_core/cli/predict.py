@@ -19,6 +19,6 @@ def predict(
 ) -> None:
     """Write each row's predicted class and probabilities as CSV."""
     from automl_core.pipeline import Pipeline
-    from automl_core.predicting import predict_file
+    from automl_core.workflows.predict import predict_file
 
     write_csv(predict_file(Pipeline.load(source), data, keep, sheet), out)

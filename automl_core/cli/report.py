@@ -21,7 +21,7 @@ from automl_core.cli.shared import discover
 def report(run_folder: Path, folder: Path | None) -> None:
     """Write the run's report.html in full, with the parts that its search had no time for."""
     from automl_core.report.writing import complete_report
-    from automl_core.run import Run
+    from automl_core.runs.folder import Run
 
     run = Run.open(run_folder)
     exported = complete_report(run, discover(run.local_plugins), folder)

@@ -23,14 +23,16 @@ def resume(
 
     With no option, it uses what is left of the run's own budget.
     """
-    from automl_core.run import Run
+    from automl_core.runs.folder import Run
     from automl_core.search.plan import Plan
 
     run = Run.open(run_folder)
     plan = Plan.of(run)
     warn_of_problems(plan.registry)
     with closing(plan.start_pool(cluster)) as pool, show_progress() as report:
-        from automl_core import workflows  # Slow, so the workers are started first.
+        from automl_core.workflows import (
+            search as workflow,  # Slow, so the workers are started first.
+        )
 
-        workflows.resume(run, workflows.Sitting(plan, pool, started(), report), seconds, n_trials)
+        workflow.resume(run, workflow.Session(plan, pool, started(), report), seconds, n_trials)
     print_closing(run, plan.registry)

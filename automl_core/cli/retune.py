@@ -17,8 +17,8 @@ from automl_core.cli.shared import discover, given
 @options.objective
 def retune(run_folder: Path, out: Path, trial: int | None, **objective: Any) -> None:
     """Make a run for another objective, or of one trial, with no training."""
-    from automl_core import workflows
-    from automl_core.run import Run
+    from automl_core.runs.folder import Run
+    from automl_core.workflows import retune as workflow
 
-    run = workflows.retune(Run.open(run_folder), out, given(objective), trial)
+    run = workflow.retune(Run.open(run_folder), out, given(objective), trial)
     print_closing(run, discover(run.local_plugins))

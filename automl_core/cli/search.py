@@ -118,10 +118,12 @@ def search(
     plan = Plan.new(given(settings), plugins, from_run)
     warn_of_problems(plan.registry)
     with closing(plan.start_pool(cluster)) as pool, show_progress() as report:
-        from automl_core import workflows  # Slow, so the workers are started first.
         from automl_core.table import read_table
+        from automl_core.workflows import (
+            search as workflow,  # Slow, so the workers are started first.
+        )
 
         sheet, target = plan.settings.sheet, plan.settings.target
-        sitting = workflows.Sitting(plan, pool, started(), report)
-        run = workflows.search(lambda: read_table(data, sheet, verbatim=[target]), out, sitting)
+        session = workflow.Session(plan, pool, started(), report)
+        run = workflow.search(lambda: read_table(data, sheet, verbatim=[target]), out, session)
     print_closing(run, plan.registry)

@@ -8,8 +8,8 @@ import click
 import cloup
 
 from automl_core.cli.output import printable
+from automl_core.components.registry import Entry, LocalPlugin, Registry
 from automl_core.errors import InputError, SearchError, describe
-from automl_core.registry import Entry, LocalPlugin, Registry
 
 
 class _Refusal(click.ClickException):
@@ -57,7 +57,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
         k: v for k, v in options.items() if source(k) is not click.core.ParameterSource.DEFAULT
     }
     if "costs" in typed:
-        from automl_core.costs import read_costs
+        from automl_core.recipe.cost_matrix import read_costs
 
         typed["costs"] = read_costs(typed["costs"])
     return typed

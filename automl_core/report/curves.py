@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 import numpy as np
 
+from automl_core.components.scoring import Predictions, class_rates
 from automl_core.report.facts import Facts
 from automl_core.report.parts import Chart, Section, Series
-from automl_core.scoring import Predictions, class_rates
 
 _POINTS = 80
 _CALIBRATION_BINS = 10

@@ -5,7 +5,7 @@ import numpy as np
 from automl_core.report.facts import Facts
 from automl_core.report.importance import Importances
 from automl_core.report.parts import Bars, Part, Section, Table
-from automl_core.workbench import training_sets
+from automl_core.trials.workbench import training_sets
 
 _BARS = 15
 _MOST_CLASSES = 20

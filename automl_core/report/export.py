@@ -10,7 +10,7 @@ from automl_core.errors import InputError
 from automl_core.report.facts import Facts
 from automl_core.report.parts import Bars, Chart, Heatmap, Page, Table
 from automl_core.report.render import render_figure
-from automl_core.spreadsheet import csv_bytes
+from automl_core.system.spreadsheet import csv_bytes
 
 
 def export(page: Page, facts: Facts, folder: Path) -> list[Path]:

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from automl_core.finish.goal import Goal
-from automl_core.leaderboard import BLEND, Row
-from automl_core.outcome import load_predictions
-from automl_core.record import Record
-from automl_core.run import Run
-from automl_core.scoring import Predictions
+from automl_core.components.scoring import Predictions
+from automl_core.recipe.goal import Goal
+from automl_core.runs.folder import Run
+from automl_core.runs.leaderboard import BLEND, Row
+from automl_core.runs.outcome import load_predictions
+from automl_core.trials.record import Record
 
 _METRIC_TITLES = {
     "gmean": "G-mean",

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_core.finish.heldout import HeldOut
+from automl_core.components.thinning import thin
 from automl_core.pipeline import Pipeline
+from automl_core.recipe.heldout import HeldOut
 from automl_core.task.task import Task
-from automl_core.workbench import Workbench
-from automl_core.wrappers import thin
+from automl_core.trials.workbench import Workbench
 
 _PREDICTIONS = 40_000
 _ROWS = (400, 2_000)
@@ -49,7 +49,7 @@ class ShuffleColumns:
             started = time.monotonic()
             places = chosen[held.fold[chosen] == fold]
             pool = np.flatnonzero(held.fold == fold)
-            chances = held.stands_for[pool] / held.stands_for[pool].sum()
+            chances = held.multiplicity[pool] / held.multiplicity[pool].sum()
             donors = task.X[held.row[rng.choice(pool, shuffles * len(places), p=chances)]]
             own = np.tile(places, shuffles)
             rise = _rises(self.folds[fold], task.X[held.row[own]], donors, held.y[own], held.shares)

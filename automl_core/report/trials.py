@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from automl_core.leaderboard import Row
-from automl_core.record import Record
+from automl_core.components.scoring import score
 from automl_core.report.facts import Facts, metric_title
 from automl_core.report.parts import Chart, Heatmap, Part, Section, Series, Table
-from automl_core.scoring import score
+from automl_core.runs.leaderboard import Row
+from automl_core.trials.record import Record
 
 _MOST_TRIALS = 300
 _MOST_CLASSES = 20
@@ -140,7 +140,7 @@ def _by_period(facts: Facts) -> list[Part]:
     periods = np.unique(block).tolist()
     scores = [score(metrics.values(), facts.predictions.take(block == b)).values for b in periods]
     # The earliest period only trains, and has the block number -1.
-    numbers, sizes = [b + 2 for b in periods], np.bincount(block, held.stands_for[held.scored])
+    numbers, sizes = [b + 2 for b in periods], np.bincount(block, held.multiplicity[held.scored])
     lines = {name: np.array([each.get(name) for each in scores], dtype=float) for name in metrics}
     chart = Chart(
         name="by-period",

@@ -4,20 +4,20 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-from automl_core.files import write_bytes
-from automl_core.leaderboard import Leaderboard
-from automl_core.outcome import fold_pipelines
+from automl_core.components.registry import Registry
 from automl_core.pipeline import Pipeline
-from automl_core.registry import Registry
 from automl_core.report.collect import collect
 from automl_core.report.export import export
 from automl_core.report.facts import Facts
 from automl_core.report.importance import Importances, ShuffleColumns
 from automl_core.report.parts import Page
 from automl_core.report.render import render_page
-from automl_core.run import Run
-from automl_core.workers.pool import Pool
-from automl_core.workers.process import JobFailed, Limits
+from automl_core.runs.assemble import fold_pipelines
+from automl_core.runs.folder import Run
+from automl_core.runs.leaderboard import Leaderboard
+from automl_core.system.files import write_bytes
+from automl_core.trials.workers.pool import Pool
+from automl_core.trials.workers.process import JobFailed, Limits
 
 PendingImportances = Callable[[], Importances | None]
 

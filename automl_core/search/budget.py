@@ -4,13 +4,13 @@ import math
 import time
 from dataclasses import dataclass, replace
 
-from automl_core.record import Record, kept_share
-from automl_core.run import Run
-from automl_core.search.costs import Costs
+from automl_core.runs.folder import Run
+from automl_core.search.durations import Costs
 from automl_core.search.joint import JointSpace
 from automl_core.search.portfolio import Candidate
-from automl_core.workbench import training_sets
-from automl_core.workers.process import Limits
+from automl_core.trials.record import Record, kept_share
+from automl_core.trials.workbench import training_sets
+from automl_core.trials.workers.process import Limits
 
 # Shares of a short budget that one trial may be expected to take. The first must be safe.
 _FIRST_SHARE, _LATER_SHARE = 0.15, 0.35

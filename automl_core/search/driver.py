@@ -10,19 +10,19 @@ from itertools import count
 
 import numpy as np
 
-from automl_core.finish.goal import Goal
-from automl_core.finish.heldout import HeldOut
-from automl_core.record import Record
-from automl_core.run import Run
+from automl_core.recipe.goal import Goal
+from automl_core.recipe.heldout import HeldOut
+from automl_core.runs.folder import Run
 from automl_core.search.budget import Allotment, Budget, Clock
 from automl_core.search.joint import JointSpace
 from automl_core.search.portfolio import Candidate, portfolio, typical_cost
 from automl_core.search.proposer import Proposer
 from automl_core.search.screen import choose_scored_rows
-from automl_core.trial import Result, Trial
-from automl_core.workbench import Workbench
-from automl_core.workers.pool import Pool
-from automl_core.workers.process import JobFailed, Limits
+from automl_core.trials.record import Record
+from automl_core.trials.trial import Result, Trial
+from automl_core.trials.workbench import Workbench
+from automl_core.trials.workers.pool import Pool
+from automl_core.trials.workers.process import JobFailed, Limits
 
 _TICK = 0.1
 _DRAWS = 12  # Proposals in a row that are repeats or too slow, before the search gives up.
@@ -72,16 +72,16 @@ class Driver:
         self._settings = settings = run.settings
         self._budget = Budget(clock, run, space)
         self._earlier_seconds = max((r.finished_at for r in run.records.values()), default=0.0)
-        # A seed of its own for each sitting, or TPE would repeat its first proposals.
+        # A seed of its own for each resumption, or TPE would repeat its first proposals.
         seed = settings.random_state + len(run.records)
-        self._proposer = Proposer(space, goal, seed, run.withheld_models)
+        self._proposer = Proposer(space, goal, seed, run.manifest.withheld_models)
         self._running: dict[Future[Result], _Running] = {}
         self._untold: deque[int] = deque()
         self._tried: set[str] = set()
         self._started = 0
         self._exhausted = False
 
-        self._plan = portfolio(space, settings, run.manifest["inherited"])
+        self._plan = portfolio(space, settings, run.manifest.inherited)
         costs = {candidate.origin: candidate.cost for candidate in self._plan}
         for record in run.records.values():
             self._tried.add(_identity(record.sampler, record.model, record.params))
@@ -119,8 +119,8 @@ class Driver:
             folder, held, run.encoders, self._goal, settings.random_state, settings.device
         )
 
-    def _pilot(self, stands_for: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        held = HeldOut.of(self._run.task, stands_for)
+    def _pilot(self, multiplicity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        held = HeldOut.of(self._run.task, multiplicity)
         self._pool.share(self._workbench(held))
         trial = self._trial(self._plan[0], _PILOT_ROWS)
         job, limits = partial(trial.out_of_fold, seconds=None), Limits()

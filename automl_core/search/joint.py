@@ -7,9 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from automl_core.components.registry import Registry
 from automl_core.errors import InputError, unknown_name
-from automl_core.record import section
-from automl_core.registry import Registry
 from automl_core.settings import Settings
 from automl_core.space import (
     Choice,
@@ -19,6 +18,7 @@ from automl_core.space import (
     parse_component,
 )
 from automl_core.specs import ModelSpec, SamplerSpec, TunableSpec
+from automl_core.trials.record import section
 from automl_search_spaces import named_spaces
 
 _SECTIONS = ("use", "samplers", "models", "selection")

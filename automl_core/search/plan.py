@@ -7,16 +7,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
+from automl_core.components.registry import DISTRIBUTION, Entry, LocalPlugin, Registry
 from automl_core.errors import InputError
-from automl_core.registry import DISTRIBUTION, Entry, LocalPlugin, Registry
-from automl_core.run import Run
-from automl_core.search.costs import Costs
+from automl_core.runs.folder import Run
+from automl_core.runs.manifest import Component, Inherited
+from automl_core.search.durations import Costs
 from automl_core.search.joint import JointSpace, read_space
 from automl_core.search.portfolio import portfolio
 from automl_core.settings import Settings
 from automl_core.specs import MetricSpec
-from automl_core.versions import pinned
-from automl_core.workers.pool import LocalPool, Pool, default_size
+from automl_core.system.versions import pinned
+from automl_core.trials.workers.pool import LocalPool, Pool, default_size
 
 _INHERITED_TRIALS = 8
 
@@ -29,7 +30,7 @@ class Plan:
     registry: Registry
     space: JointSpace
     kinds: dict[str, str] = field(default_factory=dict)
-    inherited: list[dict[str, Any]] = field(default_factory=list)
+    inherited: list[Inherited] = field(default_factory=list)
 
     @classmethod
     def new(
@@ -65,29 +66,29 @@ class Plan:
         """A run's own plan: plugins that were installed later take no part."""
         registry = Registry.discover(run.local_plugins)
         names: dict[str, list[str]] = {"sampler": [], "model": []}
-        for plugin in run.manifest["plugins"]:
-            if (plugin["kind"], plugin["name"]) not in registry.entries:
+        for plugin in run.manifest.plugins:
+            if (plugin.kind, plugin.name) not in registry.entries:
                 raise InputError(
-                    f"This run uses the {plugin['kind']} {plugin['name']!r}. "
-                    f"Install {plugin['source']} first."
+                    f"This run uses the {plugin.kind} {plugin.name!r}. "
+                    f"Install {plugin.source} first."
                 )
-            names.get(plugin["kind"], []).append(plugin["name"])
+            names.get(plugin.kind, []).append(plugin.name)
         chosen = replace(run.settings, samplers=names["sampler"], models=names["model"])
         space = JointSpace.resolve(chosen, registry)
-        return cls(run.settings, registry, space, inherited=run.manifest["inherited"])
+        return cls(run.settings, registry, space, inherited=run.manifest.inherited)
 
-    def plugins(self) -> list[dict[str, Any]]:
+    def plugins(self) -> list[Component]:
         """The components that take part, as the manifest lists them."""
         metric = self.registry.get(MetricSpec, self.settings.objective.metric)
         specs = (*self.space.samplers.values(), *self.space.models.values(), metric)
         return [
-            {
-                "kind": spec.kind,
-                "name": spec.name,
-                "source": self.registry.entry(spec).source,
-                "version": self.registry.entry(spec).version,
-                "memorises": getattr(spec, "memorises", False),
-            }
+            Component(
+                kind=spec.kind,
+                name=spec.name,
+                source=self.registry.entry(spec).source,
+                version=self.registry.entry(spec).version,
+                memorises=getattr(spec, "memorises", False),
+            )
             for spec in specs
         ]
 
@@ -101,9 +102,9 @@ class Plan:
                 raise InputError(
                     'A cluster needs Dask. Install it: pip install "dask[distributed]"'
                 )
-            from automl_core.workers.cluster import ClusterPool
+            from automl_core.trials.workers.cluster import ClusterPool
 
-            sources = [DISTRIBUTION, *(plugin["source"] for plugin in self.plugins())]
+            sources = [DISTRIBUTION, *(plugin.source for plugin in self.plugins())]
             return ClusterPool(cluster, pinned(sources))
         first = portfolio(self.space, self.settings, self.inherited)
         size = self.settings.n_jobs or default_size()
@@ -112,16 +113,16 @@ class Plan:
         modules = [
             [target.partition(":")[0]] if isinstance(target, str) else [] for target in targets
         ]
-        return LocalPool([["automl_core.trial", *own] for own in modules])
+        return LocalPool([["automl_core.trials.trial", *own] for own in modules])
 
 
-def _best_trials(run: Run, space: JointSpace) -> list[dict[str, Any]]:
+def _best_trials(run: Run, space: JointSpace) -> list[Inherited]:
     """The blend's members, heaviest first, then the best of the rest."""
     weights = {member["trial"]: member["weight"] for member in run.summary["blend"]}
     usable = [r for r in run.complete if r.sampler in space.samplers and r.model in space.models]
     ranked = sorted(usable, key=lambda r: (-weights.get(r.trial, 0), r.loss))
     costs = Costs(run, space.models)
     return [
-        {"sampler": r.sampler, "model": r.model, "params": r.params, "cost": costs.cost_of(r)}
+        Inherited(sampler=r.sampler, model=r.model, params=r.params, cost=costs.cost_of(r))
         for r in ranked[: max(len(weights), _INHERITED_TRIALS // 2)][:_INHERITED_TRIALS]
     ]

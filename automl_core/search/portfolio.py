@@ -1,11 +1,12 @@
 """What a search tries before, or instead of, asking Optuna."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 from automl_core.errors import InputError
+from automl_core.runs.manifest import Inherited
 from automl_core.search.joint import JointSpace
 from automl_core.settings import Settings
 from automl_core.space import Start
@@ -15,7 +16,7 @@ from automl_core.space import Start
 class Candidate:
     """A pair to try. With no `params`, Optuna picks them.
 
-    `origin` is the same in every sitting of a run, which is how `resume` knows what is done.
+    `origin` stays the same when a run is resumed, which is how `resume` knows what is done.
     `essential` marks a component's first appearance, and what an earlier run found best.
     """
 
@@ -28,7 +29,7 @@ class Candidate:
 
 
 def portfolio(
-    space: JointSpace, settings: Settings, inherited: Sequence[Mapping[str, Any]]
+    space: JointSpace, settings: Settings, inherited: Sequence[Inherited]
 ) -> list[Candidate]:
     if settings.grid:
         return list(_grid(space, settings.n_trials))
@@ -78,11 +79,11 @@ def _starts(space: JointSpace) -> list[Candidate]:
     return [candidate for _, candidate in sorted(queue, key=lambda entry: entry[0])]
 
 
-def _inherited(space: JointSpace, best: Sequence[Mapping[str, Any]]) -> Iterator[Candidate]:
+def _inherited(space: JointSpace, best: Sequence[Inherited]) -> Iterator[Candidate]:
     for place, earlier in enumerate(best):
-        sampler, model = earlier["sampler"], earlier["model"]
-        params = space.nearest(sampler, model, earlier["params"])
-        cost = earlier["cost"]
+        sampler, model = earlier.sampler, earlier.model
+        params = space.nearest(sampler, model, earlier.params)
+        cost = earlier.cost
         yield Candidate(f"inherited/{place}", sampler, model, params, cost, essential=True)
 
 

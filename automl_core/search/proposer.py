@@ -9,10 +9,10 @@ import numpy as np
 import optuna
 from optuna.trial import TrialState
 
-from automl_core.finish.goal import Goal
-from automl_core.record import Record
+from automl_core.recipe.goal import Goal
 from automl_core.search.joint import JointSpace
 from automl_core.search.study import frozen_trial, parameter_key, quiet, suggest
+from automl_core.trials.record import Record
 
 # Each place down a ranking is drawn this much less often. A blend gains from several good models,
 # but seldom from several samplers.
@@ -70,7 +70,7 @@ class Proposer:
                     trial, parameter_key(part, name, sampler, model), each
                 ),
             )
-            # The result comes back through `tell`, as a record, like those of earlier sittings.
+            # The result comes back through `tell`, as a record, like those from before a resume.
             self._studies[model].tell(trial, state=TrialState.FAIL)
         return params
 

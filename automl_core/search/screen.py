@@ -5,10 +5,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from automl_core.finish.heldout import sample_rows
+from automl_core.components.thinning import class_quotas
+from automl_core.recipe.heldout import sample_rows
 from automl_core.task.task import Task
-from automl_core.workers.process import JobFailed
-from automl_core.wrappers import class_quotas
+from automl_core.trials.workers.process import JobFailed
 
 _SCORED_ROWS = 50_000
 _WORTH_THINNING = 1.25
@@ -37,7 +37,7 @@ def choose_scored_rows(task: Task, seed: int, seconds: float | None, pilot: Pilo
         with suppress(JobFailed):  # The first trial will fail likewise, and show why.
             rows, truth = pilot(screened)
             rows, first = np.unique(rows, return_index=True)
-            stands_for = np.zeros_like(even)
-            stands_for[rows] = screened[rows] * sample_rows(y[rows], 1 - truth[first], total, rng)
-            return stands_for
+            multiplicity = np.zeros_like(even)
+            multiplicity[rows] = screened[rows] * sample_rows(y[rows], 1 - truth[first], total, rng)
+            return multiplicity
     return sample_rows(y, even, total, rng)

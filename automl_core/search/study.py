@@ -14,10 +14,10 @@ from optuna.distributions import (
 )
 from optuna.trial import FrozenTrial, TrialState
 
-from automl_core.finish.goal import Goal
-from automl_core.record import Record
+from automl_core.recipe.goal import Goal
 from automl_core.search.joint import JointSpace
 from automl_core.space import Choice, Float, Int, Parameter
+from automl_core.trials.record import Record
 
 
 def build_study(records: Iterable[Record], space: JointSpace, goal: Goal) -> optuna.Study:

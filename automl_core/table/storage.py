@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from automl_core.files import atomic_file
+from automl_core.system.files import atomic_file
 from automl_core.table import origin
 from automl_core.table.cells import as_text, typed_objects
 from automl_core.table.frames import from_arrow

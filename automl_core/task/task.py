@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from automl_core.features import Encoder, Features
-from automl_core.files import read_json, write_json
 from automl_core.learning import Rows
+from automl_core.system.files import read_json, write_json
 
 _ARRAYS = ("X", "y", "weight", "period", "unit", "source_row", "fold")
 

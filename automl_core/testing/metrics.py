@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from automl_core.scoring import Metric, Predictions, score
+from automl_core.components.scoring import Metric, Predictions, score
 from automl_core.specs import MetricSpec
 from automl_core.testing.failure import CheckFailed, require
 

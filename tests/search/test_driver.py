@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from automl_core import AutoMLClassifier, ModelSpec, SamplerSpec
-from automl_core.registry import Registry
-from automl_core.workers import pool
+from automl_core.components.registry import Registry
+from automl_core.trials.workers import pool
 from tests import tables
 from tests.commands import TOYS, automl, pipeline, summary, toy_options, toy_search, trials
 

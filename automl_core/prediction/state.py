@@ -1,0 +1,101 @@
+"""All that a saved pipeline knows. It is stored as plain data, so these classes may change."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from automl_core.features import Encoder
+from automl_core.formats import Stored, stamped, upgraded
+from automl_core.prediction.explain import Background
+from automl_core.recipe.calibrate import Calibration
+from automl_core.settings import Objective
+from automl_core.table import Labels, Schema
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    """One trial of the blend.
+
+    Attributes:
+        sources: The distributions, or local plugins, that its components came from.
+        python: The version that pickled `models`.
+        models: A pickled predictor for each fold.
+    """
+
+    trial: int
+    sampler: str
+    model: str
+    params: dict[str, Any]
+    weight: float
+    calibration: Calibration
+    sources: list[str]
+    python: str
+    models: list[bytes]
+
+    @property
+    def name(self) -> str:
+        return f"{self.sampler}+{self.model}"
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        return cls(**{**stored, "calibration": Calibration(**stored["calibration"])})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """The columns that steered the search, by the names that the user gave."""
+
+    target: str
+    group: str | None = None
+    weight: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PipelineState:
+    """
+    Attributes:
+        libraries: The version of each distribution that it was made with.
+        encoders: One for each fold, as every member has a model for each fold.
+        rule: The matrix of the decision rule.
+        background: What explanations start from.
+        audited: The classes that an audit looks for.
+        objective: The run's, with `positive` always named.
+    """
+
+    libraries: dict[str, str]
+    schema: Schema
+    labels: Labels
+    encoders: list[Encoder]
+    members: list[Member]
+    rule: np.ndarray
+    background: Background
+    audited: list[int]
+    objective: Objective
+    roles: Roles
+
+    def to_stored(self) -> Stored:
+        plain = {
+            "schema": self.schema.to_state(),
+            "labels": self.labels.to_state(),
+            "encoders": [asdict(encoder) for encoder in self.encoders],
+            "members": [asdict(member) for member in self.members],
+            "background": asdict(self.background),
+            "objective": asdict(self.objective),
+            "roles": asdict(self.roles),
+        }
+        return stamped(vars(self) | plain)
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        plain = upgraded("pipeline", stored)
+        typed: Stored = {
+            "schema": Schema.from_state(plain["schema"]),
+            "labels": Labels.from_state(plain["labels"]),
+            "encoders": [Encoder(**encoder) for encoder in plain["encoders"]],
+            "members": [Member.from_stored(member) for member in plain["members"]],
+            "background": Background(**plain["background"]),
+            "objective": Objective(**plain["objective"]),
+            "roles": Roles(**plain["roles"]),
+        }
+        return cls(**(plain | typed))

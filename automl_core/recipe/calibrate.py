@@ -1,0 +1,120 @@
+"""Turn a model's raw probabilities into ones that match the true class frequencies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from automl_core.recipe.heldout import HeldOut
+
+# A negative slope would turn a model that is worse than chance on these rows into a good one.
+_SLOPE_RANGE = (0.02, 8.0)
+_SLOPE_PRIOR = 0.5  # In rows' worth of evidence that the slope is 1.
+_LEAST_FLOOR = 1e-9
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`softmax(slope * log(raw + floor) + bias)`."""
+
+    floor: float
+    slope: float
+    bias: list[float]
+
+    def __call__(self, raw: np.ndarray) -> np.ndarray:
+        return _softmax(self.slope * np.log(raw + np.float64(self.floor)) + self.bias)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    # Bounded logits need no shift, and einsum sums short rows far faster than sum().
+    odds = np.exp(logits.clip(-600, 600))
+    return odds / np.einsum("ij->i", odds)[:, None]
+
+
+def _floor(raw: np.ndarray) -> float:
+    """A forest's 0 means "less than one tree", not "impossible"."""
+    if raw.min() > 0:
+        return _LEAST_FLOOR
+    return float(np.clip(raw[raw > 0].min() / 2, _LEAST_FLOOR, 0.01))
+
+
+def level(raw: np.ndarray, held: HeldOut) -> np.ndarray:
+    """Remove the shift that each fold's training prior leaves in its predictions.
+
+    A fold that validates a rare row trains on one fewer, so its model expects fewer: pooled as
+    they are, a constant model's predictions would rank that row last. How far a model follows its
+    prior is measured from the predictions, since one that balances its classes does not at all.
+    """
+    present, starts, sizes = np.unique(held.fold, return_index=True, return_counts=True)
+    spread = np.maximum.reduceat(raw, starts) - np.minimum.reduceat(raw, starts)
+    if spread.max() < 1e-7 and sizes.max() > 1:  # No fold's model tells any two rows apart.
+        return np.tile(held.shares, (len(raw), 1))
+    offsets = _centred(np.log(held.priors + _LEAST_FLOOR))
+    if np.abs(offsets).max() < 0.002:
+        return raw
+    logs = np.log(raw + np.float64(_LEAST_FLOOR))
+    response = _centred(np.add.reduceat(logs, starts) / sizes[:, None])
+    follows = np.clip((offsets[present] * response).sum() / (offsets**2).sum(), 0, 1)
+    levelled = _softmax(logs - follows * offsets[held.fold])
+    return np.where((raw == 0) & (levelled < 1e-6), 0, levelled)
+
+
+def _centred(matrix: np.ndarray) -> np.ndarray:
+    matrix = matrix - matrix.mean(axis=0)
+    return matrix - matrix.mean(axis=1, keepdims=True)
+
+
+def fit_calibrations(levelled: np.ndarray, held: HeldOut) -> list[Calibration]:
+    """A calibration for each of `held.splits`."""
+    floor = _floor(levelled)
+    logs = np.log(levelled + np.float64(floor))
+    centre = held.weight @ logs / held.weight.sum()
+    logs -= centre
+    start = np.append(1.0, np.log(held.shares))
+    calibrations = []
+    for places, _ in held.splits:
+        weight = held.balanced_weight(places)
+        weight /= weight.mean()
+        # The optimum is unique, so starting from the last one saves steps and changes nothing.
+        start = _newton(logs[places], held.y[places], weight, held.shares, start)
+        slope = float(start[0])
+        calibrations.append(Calibration(floor, slope, (start[1:] - slope * centre).tolist()))
+    return calibrations
+
+
+def _newton(
+    logs: np.ndarray, y: np.ndarray, weight: np.ndarray, shares: np.ndarray, theta: np.ndarray
+) -> np.ndarray:
+    """Minimise the log loss over (slope, *bias), holding the mean probabilities at `shares`."""
+    observed = np.append(weight @ logs[np.arange(len(y)), y], shares * weight.sum())
+
+    def evaluate(theta: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = np.exp((theta[0] * logs + theta[1:]).clip(-600, 600))
+        total = np.einsum("ij->i", odds)
+        penalty = _SLOPE_PRIOR * (theta[0] - 1) ** 2 / 2
+        return weight @ np.log(total) - observed @ theta + penalty, odds / total[:, None]
+
+    loss, proba = evaluate(theta)
+    for _ in range(30):
+        mass, moment = weight[:, None] * proba, proba * logs
+        mean_log = np.einsum("ij->i", moment)
+        gradient = np.append(weight @ mean_log + _SLOPE_PRIOR * (theta[0] - 1), weight @ proba)
+        gradient -= observed
+        hessian = np.diag(np.append(_SLOPE_PRIOR, weight @ proba) + 1e-6)
+        hessian[0, 0] += weight @ (np.einsum("ij,ij->i", moment, logs) - mean_log**2)
+        hessian[0, 1:] = hessian[1:, 0] = weight @ moment - mean_log @ mass
+        hessian[1:, 1:] -= mass.T @ proba
+        step = -np.linalg.solve(hessian, gradient)
+        bounded = np.clip(theta[0] + step[0], *_SLOPE_RANGE) - theta[0]
+        if abs(bounded - step[0]) > 1e-9:
+            pull = gradient[1:] + hessian[1:, 0] * bounded
+            step = np.append(bounded, -np.linalg.solve(hessian[1:, 1:], pull))
+        if -gradient @ step < 1e-3:
+            break
+        step /= max(1.0, np.abs(step).max() / 4)
+        for _ in range(20):
+            new_loss, proba = evaluate(theta + step)
+            if new_loss <= loss:
+                break
+            step /= 2
+        theta, loss = theta + step, new_loss
+    return theta

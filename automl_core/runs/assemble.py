@@ -1,0 +1,71 @@
+"""Putting a run's fold models and its recipe together as a pipeline."""
+
+import platform
+from dataclasses import replace
+
+import numpy as np
+
+from automl_core.components.registry import DISTRIBUTION
+from automl_core.pipeline import Pipeline
+from automl_core.prediction.explain import Background
+from automl_core.prediction.state import Member, PipelineState, Roles
+from automl_core.recipe.goal import Goal
+from automl_core.recipe.recipe import Recipe
+from automl_core.runs.folder import Run
+from automl_core.system.versions import pinned
+from automl_core.table import Labels, Schema
+
+
+def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
+    task, settings = run.task, run.settings
+    kept = slice(-1, None) if task.ordered else slice(None)
+    sources = {(each.kind, each.name): each.source for each in run.manifest.plugins}
+    members = []
+    for number, weight in sorted(recipe.weights.items(), key=lambda pair: -pair[1]):
+        record = run.records[number]
+        members.append(
+            Member(
+                trial=number,
+                sampler=record.sampler,
+                model=record.model,
+                params=record.params,
+                weight=weight,
+                calibration=recipe.calibrations[number],
+                sources=[sources["sampler", record.sampler], sources["model", record.model]],
+                python=platform.python_version(),
+                models=run.models(number)[kept],
+            )
+        )
+    used = [DISTRIBUTION, *(source for member in members for source in member.sources)]
+    return Pipeline(
+        PipelineState(
+            libraries=pinned(dict.fromkeys(used)),
+            schema=Schema.from_state(task.schema),
+            labels=Labels.from_state(task.labels),
+            encoders=run.encoders[kept],
+            members=members,
+            rule=recipe.rule.matrix,
+            background=Background.fit(task, run.held.shares),
+            audited=_audited_classes(task.class_counts, goal),
+            objective=replace(goal.objective, positive=task.class_names[goal.positive]),
+            roles=Roles(target=settings.target, group=settings.group, weight=settings.weight),
+        )
+    )
+
+
+def _audited_classes(class_counts: np.ndarray, goal: Goal) -> list[int]:
+    if len(class_counts) == 2 or goal.objective.positive is not None:
+        return [goal.positive]
+    return [code for code in range(len(class_counts)) if code != class_counts.argmax()]
+
+
+def fold_pipelines(run: Run, pipeline: Pipeline) -> list[Pipeline]:
+    """The run's pipeline with each fold's models alone, to apply to the rows that it held out."""
+    state = pipeline.state
+    models = {member.trial: run.models(member.trial) for member in state.members}
+
+    def of_fold(fold: int) -> Pipeline:
+        members = [replace(each, models=[models[each.trial][fold]]) for each in state.members]
+        return Pipeline(replace(state, encoders=[run.encoders[fold]], members=members))
+
+    return [of_fold(fold) for fold in range(run.task.n_folds)]

@@ -1,0 +1,130 @@
+"""From a run's trials to its final recipe, its honest estimate and its pipeline."""
+
+import math
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from automl_core.components.registry import Registry
+from automl_core.components.scoring import Predictions
+from automl_core.errors import InputError, SearchError
+from automl_core.recipe.estimate import CROSS_VALIDATION_WIDENING, Bootstrap
+from automl_core.recipe.goal import Goal
+from automl_core.recipe.recipe import Recipe, cross_fit
+from automl_core.runs.folder import Run
+from automl_core.settings import option_name
+from automl_core.system.files import atomic_file
+from automl_core.table import Labels
+from automl_core.trials.record import Record
+
+# How many trials a blend may draw on, and by what share a member must lower its loss.
+_USUAL_BLEND, _THOROUGH_BLEND = (16, 0.001), (32, 0.0002)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """`predictions` come from the whole choice of recipe, repeated without the rows it scores."""
+
+    recipe: Recipe
+    predictions: Predictions
+    estimate: dict[str, dict[str, Any]]
+
+
+def goal_of(run: Run, registry: Registry) -> Goal:
+    code_of = Labels.from_state(run.task.labels).code_of
+    return Goal.resolve(run.settings.objective, registry, run.task.class_counts, code_of)
+
+
+def bootstrap_of(run: Run) -> Bootstrap:
+    held = run.held
+    places = held.scored
+    return Bootstrap(held.unit[places], held.multiplicity[places], CROSS_VALIDATION_WIDENING)
+
+
+def conclude(run: Run, goal: Goal, only: int | None = None) -> Outcome:
+    """Blend the run's trials; or take the best alone, or trial number `only`."""
+    if not run.complete:
+        raise _no_trial(run)
+    held = run.held
+    records = _savable(run) if only is None else [run.records[only]]
+    size, least_gain = _THOROUGH_BLEND if run.settings.thorough else _USUAL_BLEND
+    shortlists = [
+        _shortlist(records, split, size) if run.settings.blend else _winner(records, split)
+        for split in range(len(held.splits))
+    ]
+    trials = {number: run.calibrated(number) for number in set().union(*shortlists)}
+    recipe, predictions = cross_fit(trials, shortlists, held, goal, least_gain)
+    if recipe.rule.best_floor is not None:
+        raise _unmet_floor(run, goal, only, recipe.rule.best_floor)
+    estimate = bootstrap_of(run).estimate(list(goal.metrics.values()), predictions)
+    return Outcome(recipe, predictions, estimate)
+
+
+def _no_trial(run: Run) -> SearchError:
+    reasons = Counter(record.reason for record in run.records.values() if record.seconds)
+    if not reasons:
+        return SearchError(f"No trial finished. Go on with: automl resume {run.folder} --time 60")
+    reason, times = reasons.most_common(1)[0]
+    return SearchError(
+        f"Every trial failed. The commonest cause ({times} of {reasons.total()}): {reason}"
+    )
+
+
+def _savable(run: Run) -> list[Record]:
+    withheld = run.manifest.withheld_models
+    records = [r for r in run.complete if r.model not in withheld and run.has_models(r.trial)]
+    if not records:
+        raise SearchError(
+            "Only models that hold training rows finished. To save one all the same: "
+            f"automl retune {run.folder} --out NEW --trial {run.complete[0].trial}"
+        )
+    return records
+
+
+def _shortlist(records: Sequence[Record], split: int, size: int) -> list[int]:
+    """The best by log loss, with room left for unlike models, which gain most from a blend."""
+    places: Counter[str] = Counter()
+    first: list[int] = []
+    if_room: list[int] = []
+    for record in sorted(records, key=lambda record: record.losses[split]):
+        places[record.model] += 1
+        if places[record.model] <= size // 4:
+            leads = places[record.model] == 1 or len(first) < size // 2
+            (first if leads else if_room).append(record.trial)
+    return (first + if_room)[:size]
+
+
+def _winner(records: Sequence[Record], split: int) -> list[int]:
+    def standing(record: Record) -> tuple[float, float]:
+        merit = record.merits[split]
+        return -math.inf if merit is None else merit, -record.losses[split]
+
+    return [max(records, key=standing).trial]
+
+
+def _unmet_floor(run: Run, goal: Goal, only: int | None, best: float) -> InputError:
+    aim = goal.objective.aims[0]
+    rounded = (math.ceil if aim == "max_flag_rate" else math.floor)(best * 1000) / 1000
+    options = {"positive": goal.objective.positive, "trial": only, aim: f"{rounded:g}"}
+    retune = ["automl", "retune", str(run.folder), "--out", "NEW"]
+    for name, value in options.items():
+        retune += [] if value is None else [option_name(name), str(value)]
+    return InputError(
+        f"{option_name(aim)} {getattr(goal.objective, aim):g} would not hold on new rows. "
+        f"The best that would is {rounded:g}: {shlex.join(retune)}"
+    )
+
+
+def save_predictions(run: Run, predictions: Predictions) -> None:
+    with atomic_file(run.folder / "predictions.npz") as file:
+        np.savez(file, proba=predictions.proba, decided=predictions.decided)
+
+
+def load_predictions(run: Run) -> Predictions:
+    """The finished run's `Outcome.predictions`."""
+    with np.load(run.folder / "predictions.npz") as stored:
+        return run.held.predictions(stored["proba"], stored["decided"])

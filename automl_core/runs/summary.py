@@ -1,0 +1,81 @@
+"""The content of `summary.json`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from automl_core.components.scoring import class_rates
+from automl_core.formats import FORMAT_VERSION
+from automl_core.pipeline import Pipeline
+from automl_core.recipe.goal import Goal
+from automl_core.runs.folder import Run
+from automl_core.runs.outcome import Outcome
+
+_MEMBER_KEYS = ("trial", "sampler", "model", "weight", "params")
+
+
+def summarise(run: Run, goal: Goal, outcome: Outcome, pipeline: Pipeline) -> dict[str, Any]:
+    task, records = run.task, run.records.values()
+    columns = pipeline.schema.columns
+    reached = {("sampler", r.sampler) for r in records if r.seconds}
+    reached |= {("model", r.model) for r in records if r.seconds}
+    return {
+        "format_version": FORMAT_VERSION,
+        "estimate": outcome.estimate,
+        "lead_metric": goal.lead.name,
+        "positive": task.class_names[goal.positive],
+        "class_counts": dict(zip(task.class_names, task.class_counts.tolist(), strict=True)),
+        **per_class(outcome.predictions.confusion / len(task.fold), task.class_names),
+        "blend": [{key: getattr(m, key) for key in _MEMBER_KEYS} for m in pipeline.state.members],
+        "blended": run.settings.blend,
+        "trials": {
+            status: sum(record.status == status for record in records)
+            for status in ("complete", "failed", "skipped")
+        },
+        "not_reached": [
+            plugin.name
+            for plugin in run.manifest.plugins
+            if plugin.kind != "metric" and (plugin.kind, plugin.name) not in reached
+        ],
+        "notes": [*task.notes, *_notes(run)],
+        "columns": [{"name": c.name, "kind": c.kind, "reason": c.reason} for c in columns],
+        "columns_used": list(pipeline.schema.inputs),
+        "columns_left_out": {
+            c.name: c.reason for c in columns if c.name not in set(pipeline.schema.inputs)
+        },
+        "folds": task.n_folds // len(task.fold),
+        "settings": asdict(run.settings),
+        "data_hash": run.manifest.data_hash,
+        "plugins": [asdict(plugin) for plugin in run.manifest.plugins],
+        "libraries": pipeline.state.libraries,
+    }
+
+
+def per_class(confusion: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
+    """The confusion matrix, and each class's rates against the rest, as plain data."""
+    rates = class_rates(confusion)
+    return {
+        "per_class": {
+            name: {
+                "rows": round(confusion[code].sum()),
+                **{k: None if math.isnan(v[code]) else float(v[code]) for k, v in rates.items()},
+            }
+            for code, name in enumerate(names)
+        },
+        "confusion": confusion.round(2).tolist(),
+    }
+
+
+def _notes(run: Run) -> list[str]:
+    notes = []
+    if (only := run.manifest.only_trial) is not None:
+        notes.append(f"The estimate is trial {only}'s own, with no allowance for picking it.")
+    if gone := [str(r.trial) for r in run.complete if not run.has_models(r.trial)]:
+        notes.append(f"Past the disk cap, these trials lost their models: {', '.join(gone)}.")
+    if run.held.multiplicity.max() > 1:
+        scored = len(np.unique(run.held.row))
+        notes.append(f"Scores rest on {scored:,} rows, weighted to stand for all the others.")
+    return notes

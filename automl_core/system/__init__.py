@@ -1,0 +1,1 @@
+"""Plumbing: whole-file writes, installed versions, and CSV that spreadsheets open safely."""

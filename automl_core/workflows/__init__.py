@@ -1,0 +1,1 @@
+"""What each command does, as short sequences of calls. Python's methods call these too."""

@@ -1,0 +1,148 @@
+"""Starting a search, and resuming one."""
+
+import hashlib
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from automl_core.errors import InputError
+from automl_core.recipe.goal import Goal
+from automl_core.report.writing import start_importances, write_report
+from automl_core.runs.assemble import build_pipeline
+from automl_core.runs.folder import Run, check_unused, new_folder
+from automl_core.runs.manifest import Manifest
+from automl_core.runs.outcome import conclude, goal_of
+from automl_core.search.budget import Clock
+from automl_core.search.driver import Driver, Progress
+from automl_core.search.joint import JointSpace
+from automl_core.search.plan import Plan
+from automl_core.space import table_caps
+from automl_core.table import Labels, save_table
+from automl_core.task.prepare import prepare_task
+from automl_core.task.task import Task
+from automl_core.trials.workers.pool import Pool
+from automl_core.workflows.publish import publish
+
+_LEAST_RESUMED_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Session:
+    """One call of search or resume. `started` is when its time began, by `time.monotonic()`."""
+
+    plan: Plan
+    pool: Pool
+    started: float
+    report: Callable[[Progress], None] = lambda progress: None
+
+
+def search(read: Callable[[], pd.DataFrame], out: Path | None, session: Session) -> Run:
+    """Nothing is written until the table and every option have been accepted."""
+    plan, settings = session.plan, session.plan.settings
+    if out is not None:
+        check_unused(out)
+    table = read()
+    task = prepare_task(table, settings, plan.kinds)
+    code_of = Labels.from_state(task.labels).code_of
+    goal = Goal.resolve(settings.objective, plan.registry, task.class_counts, code_of)
+
+    with Run(out or new_folder()).locked() as run:
+        check_unused(run.folder)
+        save_table(table, run.table_path)
+        del table
+        manifest = Manifest(
+            settings=settings,
+            plugins=plan.plugins(),
+            inherited=plan.inherited,
+            data_hash=_digest(task),
+        )
+        run.start(task, plan.registry.local_entries, manifest)
+        del task  # From here on it is mapped from the folder.
+        _explore(run, goal, session, settings.seconds, settings.n_trials)
+    return run
+
+
+def resume(run: Run, session: Session, seconds: float | None, n_trials: int | None) -> None:
+    """Add so many seconds or trials. With neither, use what is left of the run's own budget."""
+    with run.locked():
+        settings = run.settings
+        replace(settings, time_budget=seconds, n_trials=n_trials)  # Refuses bad values.
+        if run.manifest.only_trial is not None:
+            raise InputError(f"{run.folder} holds one chosen trial. Resume the run it came from.")
+        if seconds is None and n_trials is None:
+            seconds, n_trials = _budget_left(run)
+        elif settings.grid and n_trials:
+            _extend_grid(run, session.plan.space, n_trials)
+        _explore(run, goal_of(run, session.plan.registry), session, seconds, n_trials)
+
+
+def sized_space(plan: Plan, task: Task) -> JointSpace:
+    """The plan's space, with the bounds that suit this table."""
+    folds = task.n_folds // len(task.fold)
+    rows, rarest = (n * (folds - 1) // folds for n in (len(task.y), int(task.class_counts.min())))
+    return plan.space.capped(table_caps(rows=rows, columns=len(task.levels), rarest=rarest))
+
+
+def _explore(
+    run: Run, goal: Goal, session: Session, seconds: float | None, n_trials: int | None
+) -> None:
+    clock = Clock(session.started, seconds)
+    space = sized_space(session.plan, run.task)
+    with _stop_on_signal() as stop:
+        Driver(run, space, goal, session.pool, clock, n_trials, stop, session.report).run()
+        if stop.is_set():
+            session.pool.close()  # Its trials are still running.
+        outcome = conclude(run, goal)
+        pipeline = build_pipeline(run, outcome.recipe, goal)
+        seconds_left = 0.0 if stop.is_set() else clock.left
+        importances = start_importances(run, pipeline, session.pool, seconds_left)
+        write_report(publish(run, session.plan.registry, goal, outcome, pipeline), importances)
+
+
+def _budget_left(run: Run) -> tuple[float | None, int | None]:
+    settings, records = run.settings, run.records.values()
+    seconds, n_trials = settings.seconds, settings.n_trials
+    if n_trials is not None:
+        n_trials = max(0, n_trials - sum(record.seconds > 0 for record in records))
+    if seconds is not None:
+        seconds -= max((record.finished_at for record in records), default=0.0)
+        seconds = seconds if run.complete else max(seconds, _LEAST_RESUMED_SECONDS)
+    return seconds, n_trials
+
+
+def _extend_grid(run: Run, space: JointSpace, n_trials: int) -> None:
+    """Give every pair enough further turns to hold so many more trials."""
+    pairs = len(space.samplers) * len(space.models)
+    total = pairs * math.ceil((len(run.records) + n_trials) / pairs)
+    settings = replace(run.settings, n_trials=max(total, run.settings.n_trials or 0))
+    run.save_manifest(replace(run.manifest, settings=settings))
+
+
+def _digest(task: Task) -> str:
+    digest = hashlib.sha256(repr((task.names, task.class_names)).encode())
+    for array in (task.X, task.y):
+        for start in range(0, len(array), 100_000):
+            digest.update(array[start : start + 100_000].tobytes())
+    return digest.hexdigest()
+
+
+@contextmanager
+def _stop_on_signal() -> Iterator[threading.Event]:
+    """Ctrl-C or SIGTERM ends the trials, and lets the run finish with those it has."""
+    stop = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield stop
+        return
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
