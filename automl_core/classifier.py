@@ -8,6 +8,7 @@ import warnings
 import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,6 +29,7 @@ from automl_core.search.plan import Plan
 from automl_core.search.study import build_study
 from automl_core.settings import Objective
 from automl_core.table import as_frame
+from automl_core.task.spans import write_span
 from automl_core.workflows.retune import retune
 from automl_core.workflows.search import Session, search, sized_space
 
@@ -81,6 +83,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         repeats: int | None = None,
         group: str | None = None,
         order: str | None = None,
+        gap: str | float | timedelta | None = None,
         weight: str | None = None,
         n_jobs: int | None = None,
         device: str | None = None,
@@ -112,6 +115,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.repeats = repeats
         self.group = group
         self.order = order
+        self.gap = gap
         self.weight = weight
         self.n_jobs = n_jobs
         self.device = device
@@ -217,6 +221,7 @@ def _options(params: Mapping[str, Any]) -> dict[str, Any]:
         **dict.fromkeys(("positive", "unlabelled_as"), str),
         "missing": lambda gaps: {str(k): [str(v) for v in _as_list(gaps[k])] for k in gaps},
         "costs": read_costs,
+        "gap": write_span,
     }
     if options.get("n_jobs") == -1:
         del options["n_jobs"]

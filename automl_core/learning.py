@@ -16,19 +16,32 @@ from automl_core.features import Features
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Labelled rows. `y` holds class codes from 0, and `period` the rank of each row's time."""
+    """Labelled rows.
+
+    Attributes:
+        y: Class codes from 0.
+        period: Under `--order`, the rank of each row's time.
+        unit: Rows with one number (a group, or pasted copies) belong on one side of any split.
+        time: Under `--order`, each row's time as float64: for dates, seconds since 1970.
+        gap: How long a label takes to be known. A row may use those with `time + gap` below its
+            own time.
+    """
 
     X: Features
     y: np.ndarray
     weight: np.ndarray | None = None
     period: np.ndarray | None = None
+    unit: np.ndarray | None = None
+    time: np.ndarray | None = None
+    gap: float = 0.0
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: np.ndarray | slice) -> Self:
-        weight, period = (None if a is None else a[rows] for a in (self.weight, self.period))
-        return type(self)(self.X.take(rows), self.y[rows], weight, period)
+        optional = (self.weight, self.period, self.unit, self.time)
+        weight, period, unit, times = (None if a is None else a[rows] for a in optional)
+        return type(self)(self.X.take(rows), self.y[rows], weight, period, unit, times, self.gap)
 
     def class_totals(self, n_classes: int) -> np.ndarray:
         """The weight of each class; its number of rows when there are no weights."""

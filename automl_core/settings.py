@@ -69,6 +69,7 @@ class Settings:
     repeats: int = 1
     group: str | None = None
     order: str | None = None
+    gap: str | None = None
     weight: str | None = None
 
     n_jobs: int | None = None
@@ -90,6 +91,8 @@ class Settings:
             raise InputError(f"--time must be a number of seconds above 0, not {self.time_budget}.")
         if self.order and self.repeats > 1:
             raise InputError("Folds that follow --order cannot be reshuffled. Leave out --repeats.")
+        if self.gap is not None and not self.order:
+            raise InputError("--gap needs --order, to name the column of each row's time.")
         if self.device not in DEVICES:
             raise unknown_name("device", self.device, DEVICES)
 

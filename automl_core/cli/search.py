@@ -91,6 +91,7 @@ def _parse_gaps(
     option("--repeats", metavar="N", type=int, help="Reshuffled sets of folds.  [default: 1]"),
     option("--group", metavar="COL", help="Rows that share a value stay in one fold."),
     option("--order", metavar="COL", help="Score each row only with models of earlier rows."),
+    option("--gap", metavar="D", help="How long a label takes to be known, such as 36h or 7d."),
     option("--weight", metavar="COL", help="How much each row counts."),
 )
 @option_group(

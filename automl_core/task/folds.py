@@ -78,24 +78,38 @@ def _deal(count: int, load: np.ndarray, fold_sizes: np.ndarray, level: bool) -> 
     return np.concatenate([first, turn[np.arange(count) % len(turn)]])[:count]
 
 
-def forward_folds(y: np.ndarray, period: np.ndarray, folds: int) -> np.ndarray:
-    """Blocks of time of about equal size. The earliest only trains, and holds two classes."""
-    ends = np.cumsum(np.bincount(period))
-    times = len(ends)
-    if times < 3:
+def forward_folds(y: np.ndarray, time: np.ndarray, gap: float, folds: int) -> np.ndarray:
+    """Blocks of time of about equal size. The earliest only trains, and holds two classes.
+
+    It is longer than the others by the gap, so that even the first fold has a block's worth of
+    known labels. A weak first fold would drag down the stopping round that all folds share.
+    """
+    times, period, counts = np.unique(time, return_inverse=True, return_counts=True)
+    ends = np.cumsum(counts)
+    if len(times) < 3:
         raise InputError(
-            f"--order needs at least 3 different times, and its column has {times}. "
+            f"--order needs at least 3 different times, and its column has {len(times)}. "
             "Choose a finer column, or leave out --order."
         )
-    first_seen = np.full(y.max() + 1, times)
+    # Per period, the last one during which its labels are still unknown.
+    unknown_until = np.searchsorted(times, times + gap, side="right") - 1
+    first_seen = np.full(y.max() + 1, len(times))
     np.minimum.at(first_seen, y, period)
-    earliest = int(np.sort(first_seen)[1])
-    folds = min(folds, times - 1 - earliest)
+    earliest = int(unknown_until[np.sort(first_seen)[1]])
+    folds = min(folds, len(times) - 1 - earliest)
     cuts: list[int] = []  # The last period of each block but the final one.
     for left in range(folds, 0, -1):
-        done = ends[cuts[-1]] if cuts else 0
-        even = np.abs(ends - done - (len(y) - done) / (left + 1)).argmin()
-        cuts.append(int(np.clip(even, cuts[-1] + 1 if cuts else earliest, times - 1 - left)))
+        if cuts:
+            even = np.abs(ends - ends[cuts[-1]] - (len(y) - ends[cuts[-1]]) / (left + 1)).argmin()
+        else:
+            even = unknown_until[np.abs(ends - (len(y) - ends[unknown_until]) / left).argmin()]
+        cuts.append(int(np.clip(even, cuts[-1] + 1 if cuts else earliest, len(times) - 1 - left)))
+    # The last block is scored by a rule that is fitted on known labels of the blocks before it.
+    if gap and (folds < 2 or unknown_until[cuts[0] + 1] > cuts[-1]):
+        raise InputError(
+            "The table is too short for this --gap: it must span one gap between training and "
+            "tuning, and another before scoring. Add earlier rows, or shorten --gap."
+        )
     fold = (np.searchsorted(cuts, period) + TRAINS_ONLY).astype(np.int32)
     if folds < 2 or np.count_nonzero(np.bincount(y[fold != TRAINS_ONLY])) < 2:
         raise InputError(

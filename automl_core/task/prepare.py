@@ -12,7 +12,9 @@ from automl_core.task import folds, notes, roles
 from automl_core.task.copies import merged_units, pasted_units
 from automl_core.task.selection import choose_columns, without_pasted_identifiers
 from automl_core.task.source import Source
+from automl_core.task.spans import say_span
 from automl_core.task.task import Task
+from automl_core.task.timeline import Timeline
 
 
 def prepare_task(
@@ -32,7 +34,12 @@ def prepare_task(
         source, y = source.take(np.flatnonzero(y >= 0)), y[y >= 0]
 
     group, order, weight = (source.role(role) for role in ("group", "order", "weight"))
-    period = None if order is None else roles.read_periods(order)
+    time, period, gap, dated = None, None, 0.0, False
+    if order is not None:
+        timeline = Timeline.of(order)
+        time, gap, dated = timeline.read(order), timeline.read_gap(settings.gap), timeline.dated
+        period = np.unique(time, return_inverse=True)[1].astype(np.int32)
+        _check_gap(time, gap, dated)
     weights = None if weight is None else roles.read_weights(weight, y, labels.names)
     schema, X, unit = _encode(source, y, kinds or {})
     copies = len(y) - int(unit.max()) - 1
@@ -40,10 +47,10 @@ def prepare_task(
         groups = roles.read_groups(group)
         unit = merged_units(groups, unit) if copies else groups
     n_folds = settings.folds or folds.default_folds(y, X.shape[1], settings)
-    if period is None:
+    if time is None:
         fold = folds.repeated_folds(y, unit, n_folds, settings.repeats, settings.random_state)
     else:
-        fold = folds.forward_folds(y, period, n_folds)[None]
+        fold = folds.forward_folds(y, time, gap, n_folds)[None]
 
     task = Task(
         schema=schema.to_state(),
@@ -55,6 +62,9 @@ def prepare_task(
         y=y,
         weight=weights,
         period=period,
+        time=time,
+        gap=gap,
+        dated=dated,
         unit=unit.astype(np.int32),
         source_row=np.arange(len(y)) if source.rows is None else source.rows,
         fold=fold,
@@ -85,6 +95,14 @@ def _encode(
         if narrower.inputs != schema.inputs:
             schema, X = narrower, X.compress(np.isin(schema.sources, narrower.inputs), axis=1)
     return schema, X, unit
+
+
+def _check_gap(time: np.ndarray, gap: float, dated: bool) -> None:
+    if gap and gap >= (span := float(np.ptp(time))):
+        raise InputError(
+            f"--gap is {say_span(gap, dated)}, but the table spans only {say_span(span, dated)}, "
+            "so no row's label is known in time to teach another. Shorten --gap, or add rows."
+        )
 
 
 def _check_folds_can_train(task: Task) -> None:

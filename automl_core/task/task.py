@@ -11,7 +11,8 @@ from automl_core.features import Encoder, Features
 from automl_core.learning import Rows
 from automl_core.system.files import read_json, write_json
 
-_ARRAYS = ("X", "y", "weight", "period", "unit", "source_row", "fold")
+_ARRAYS = ("X", "y", "weight", "period", "unit", "source_row", "fold", "time")
+_PLAIN = ("schema", "names", "levels", "labels", "class_names", "notes", "gap", "dated")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,9 @@ class Task:
         fold: Per repeat and row, the fold that validates it. Under `--order` folds are blocks of
             time, and the rows of the earliest, which only train, have -1.
         notes: What was left out or looks suspicious, in sentences for the user.
+        time: Under `--order`, each row's time as float64.
+        gap: How long a label takes to be known, in the unit of `time`.
+        dated: Whether `time` counts seconds since 1970, and not the column's own unit.
     """
 
     schema: dict[str, Any]
@@ -45,6 +49,9 @@ class Task:
     source_row: np.ndarray
     fold: np.ndarray
     notes: list[str]
+    time: np.ndarray | None = None
+    gap: float = 0.0
+    dated: bool = False
 
     @property
     def n_classes(self) -> int:
@@ -72,21 +79,22 @@ class Task:
         repeat, index = divmod(number, self._folds_per_repeat)
         fold = self.fold[repeat]
         validated = fold == index
-        if not self.ordered:
+        if self.time is None:
             return np.flatnonzero(~validated), np.flatnonzero(validated)
+        ripe = self.time + self.gap < self.time[validated].min()
         seen_again = np.isin(self.unit, self.unit[validated])
-        return np.flatnonzero((fold < index) & ~seen_again), np.flatnonzero(validated)
+        return np.flatnonzero(ripe & ~seen_again), np.flatnonzero(validated)
 
     def fit_encoder(self, rows: np.ndarray | None = None) -> Encoder:
         return Encoder.fit(self.X, self.names, self.levels, rows)
 
     def rows(self, rows: np.ndarray, encoder: Encoder) -> Rows:
-        return Rows(Features(self.X, encoder), self.y, self.weight, self.period).take(rows)
+        X = Features(self.X, encoder)
+        return Rows(X, self.y, self.weight, self.period, self.unit, self.time, self.gap).take(rows)
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
-        plain = ("schema", "names", "levels", "labels", "class_names", "notes")
-        write_json(folder / "task.json", {name: getattr(self, name) for name in plain})
+        write_json(folder / "task.json", {name: getattr(self, name) for name in _PLAIN})
         for name in _ARRAYS:
             if (array := getattr(self, name)) is not None:
                 np.save(folder / f"{name}.npy", array)
@@ -99,4 +107,6 @@ class Task:
             name: np.asarray(np.load(path, mmap_mode="r")) if path.exists() else None
             for name, path in paths.items()
         }
+        if arrays["time"] is None and arrays["period"] is not None:  # Format 1 kept only ranks.
+            arrays["time"] = arrays["period"].astype(np.float64)
         return cls(**read_json(folder / "task.json"), **arrays)

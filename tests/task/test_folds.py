@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from automl_core.errors import InputError
 from automl_core.settings import Settings
 from automl_core.task.prepare import prepare_task
 
@@ -131,3 +132,32 @@ def test_only_the_recurring_parts_of_the_order_date_are_features():
     stamps = pd.date_range("2024-01-01", periods=300, freq="7h")
     task = prepare(np.arange(300) % 2, {"t": stamps}, order="t")
     assert task.names == ["x", "t (day)", "t (weekday)", "t (hour)"]
+
+
+@seeded
+@given(gap=st.integers(0, 60), folds=st.integers(2, 6), seed=st.integers(0, 9))
+def test_a_fold_trains_on_exactly_the_labels_that_are_older_than_the_gap(gap, folds, seed):
+    days = np.random.default_rng(seed).integers(0, 365, 600)
+    stamps = pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")
+    task = prepare(np.arange(600) % 2, {"t": stamps}, order="t", gap=f"{gap}d", folds=folds)
+    for number in range(task.n_folds):
+        train, validation = task.split(number)
+        assert train.tolist() == np.flatnonzero(days + gap < days[validation].min()).tolist()
+        assert len(train) > 0.8 * len(validation)
+
+
+@pytest.mark.parametrize(
+    ("times", "gap", "message"),
+    [
+        (np.arange(100), "100", "spans only 99"),
+        (np.arange(100), "60", "too short for this --gap"),
+        (np.arange(100), "7d", "does not hold dates"),
+        (np.arange(100), "-1", "such as 90min"),
+        (pd.date_range("2024", periods=100), "7", "give --gap a unit"),
+        (pd.date_range("2024", periods=100), "2m", "such as 90min"),
+        (pd.date_range("2024", periods=100), "20 Weeks", "140 days, but the table spans only 99"),
+    ],
+)
+def test_a_gap_that_cannot_be_kept_is_refused(times, gap, message):
+    with pytest.raises(InputError, match=message):
+        prepare(np.arange(100) % 2, {"t": times}, order="t", gap=gap)
