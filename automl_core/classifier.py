@@ -194,6 +194,10 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.feature_names_in_ = self.pipeline_.feature_names_in_
         return self
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A search that an earlier release pickled gets the defaults of the newer parameters."""
+        super().__setstate__(vars(type(self)()) | state)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "pipeline_")
 
