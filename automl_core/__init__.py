@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from automl_core.errors import InputError as InputError
     from automl_core.errors import SearchError as SearchError
     from automl_core.errors import SkipTrial as SkipTrial
+    from automl_core.feature_steps import ColumnMaker as ColumnMaker
+    from automl_core.feature_steps import FeatureStep as FeatureStep
+    from automl_core.feature_steps import InnerFolds as InnerFolds
+    from automl_core.feature_steps import NewColumns as NewColumns
     from automl_core.features import Features as Features
     from automl_core.hooks import hookimpl as hookimpl
     from automl_core.learning import Context as Context
@@ -30,9 +34,11 @@ if TYPE_CHECKING:
     from automl_core.space import Int as Int
     from automl_core.space import Start as Start
     from automl_core.space import parse_component as parse_component
+    from automl_core.specs import FeatureSpec as FeatureSpec
     from automl_core.specs import MetricSpec as MetricSpec
     from automl_core.specs import ModelSpec as ModelSpec
     from automl_core.specs import SamplerSpec as SamplerSpec
+    from automl_core.texts import Texts as Texts
     from automl_core.workflows.audit import audit_rows as audit_rows
 
 _EXPORTS = {
@@ -40,12 +46,14 @@ _EXPORTS = {
     "workflows.audit": "audit_rows",
     "classifier": "AutoMLClassifier",
     "errors": "InputError SearchError SkipTrial",
+    "feature_steps": "ColumnMaker FeatureStep InnerFolds NewColumns",
     "features": "Features",
     "hooks": "hookimpl",
     "learning": "Context Fold Learner Panel Predictor Rows Sampler Stopper panels_of",
     "pipeline": "Pipeline",
     "space": "Choice Fixed Float Int Start parse_component",
-    "specs": "MetricSpec ModelSpec SamplerSpec",
+    "texts": "Texts",
+    "specs": "FeatureSpec MetricSpec ModelSpec SamplerSpec",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = sorted(_HOMES)

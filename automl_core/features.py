@@ -1,11 +1,13 @@
 """The two numeric views of a table that models train on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+
+from automl_core.texts import Texts
 
 _MAX_ONE_HOT_LEVELS = 100
 _MAX_DEVIATIONS = 8.0
@@ -90,6 +92,22 @@ class Encoder:
             hot_levels=self.hot_levels[hot],
         )
 
+    def joined(self, other: Self) -> Self:
+        """The encoder of these native columns followed by the other's."""
+
+        def after(own: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+            return np.concatenate([own, theirs + len(self.names)])
+
+        return type(self)(
+            names=self.names + other.names,
+            levels=self.levels + other.levels,
+            numeric=after(self.numeric, other.numeric),
+            scales=np.concatenate([self.scales, other.scales], axis=1),
+            gappy=after(self.gappy, other.gappy),
+            hot_columns=after(self.hot_columns, other.hot_columns),
+            hot_levels=np.concatenate([self.hot_levels, other.hot_levels]),
+        )
+
 
 def _common_levels(codes: np.ndarray) -> np.ndarray:
     seen, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
@@ -126,10 +144,19 @@ class Features:
 
     `native` has a column per feature: numbers as they are, categories as codes from 0, and gaps
     as NaN. `dense` is filled, scaled and one-hot encoded. Both are shared, so never change them.
+
+    Only feature steps are handed `texts` and `order_day`.
+
+    Attributes:
+        texts: By the user's name for it, each column that holds words.
+        order_day: The `--order` date in days since 1970, where the table has another date. Models
+            never see it, since later rows lie beyond all that they were trained on.
     """
 
     native: np.ndarray
     encoder: Encoder
+    texts: Mapping[str, Texts] = field(default_factory=dict)
+    order_day: np.ndarray | None = None
 
     @classmethod
     def fit(cls, native: np.ndarray, levels: Sequence[int] | None = None) -> Self:
@@ -165,7 +192,14 @@ class Features:
         return type(self)(native, self.encoder)
 
     def take(self, rows: np.ndarray | slice) -> Self:
-        return self.like(self.native[rows])
+        texts = {name: each.take(rows) for name, each in self.texts.items()}
+        day = None if self.order_day is None else self.order_day[rows]
+        return type(self)(self.native[rows], self.encoder, texts, day)
+
+    def append(self, other: "Features") -> Self:
+        """These rows with the other's columns after their own, in both views."""
+        native = np.concatenate([self.native, other.native], axis=1, dtype=np.float32)
+        return type(self)(native, self.encoder.joined(other.encoder))
 
     def select(self, columns: np.ndarray) -> Self:
         return type(self)(self.native[:, columns], self.encoder.select(columns))

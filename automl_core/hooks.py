@@ -1,14 +1,19 @@
-"""The three hooks that a plugin may implement."""
+"""The four hooks that a plugin may implement."""
 
 from collections.abc import Iterable
 
 import pluggy
 
-from automl_core.specs import MetricSpec, ModelSpec, SamplerSpec
+from automl_core.specs import FeatureSpec, MetricSpec, ModelSpec, SamplerSpec
 
 PROJECT = "automl"
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@hookspec
+def automl_features() -> Iterable[FeatureSpec] | None:
+    """Return the features that this plugin adds."""
 
 
 @hookspec

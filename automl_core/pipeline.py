@@ -10,8 +10,8 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from automl_core.coded import Coded
 from automl_core.errors import InputError, describe
-from automl_core.features import Features
 from automl_core.formats import Stored
 from automl_core.learning import Predictor
 from automl_core.prediction.explain import Explainer
@@ -87,7 +87,7 @@ class Pipeline:
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column per entry of `classes_`."""
-        return self.proba_of(self.schema.encode(self.as_frame(X)))
+        return self.proba_of(self.code(self.as_frame(X)))
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes_[self.decide(self.predict_proba(X))]
@@ -103,7 +103,7 @@ class Pipeline:
         class's frequency in training.
         """
         code = self.labels.code_of(self.state.objective.positive if label is None else label)
-        contributions = self.explainer([code]).contributions(self.schema.encode(self.as_frame(X)))
+        contributions = self.explainer([code]).contributions(self.code(self.as_frame(X)))
         return contributions.set_axis(X.index) if isinstance(X, pd.DataFrame) else contributions
 
     def explainer(self, classes: list[int]) -> Explainer:
@@ -127,20 +127,23 @@ class Pipeline:
             )
         return frame.set_axis(self.feature_names_in_, axis=1)
 
-    def proba_of(self, native: np.ndarray) -> np.ndarray:
-        """`predict_proba` for rows that `schema` has already encoded."""
-        size = max(64, _BATCH_CELLS // (native.shape[1] + 10))
-        if len(native) <= size:
-            return self._blend(native)
-        batches = [native[start : start + size] for start in range(0, len(native), size)]
+    def code(self, frame: pd.DataFrame) -> Coded:
+        return self.schema.coded(frame, self.schema.encode(frame))
+
+    def proba_of(self, rows: Coded) -> np.ndarray:
+        """`predict_proba` for rows that are already coded."""
+        size = max(64, _BATCH_CELLS // (rows.native.shape[1] + 10))
+        if len(rows) <= size:
+            return self._blend(rows)
+        batches = [rows.take(slice(start, start + size)) for start in range(0, len(rows), size)]
         with ThreadPoolExecutor(joblib.cpu_count()) as threads:
             return np.concatenate(list(threads.map(self._blend, batches)))
 
-    def _blend(self, native: np.ndarray) -> np.ndarray:
-        blended = np.zeros((len(native), len(self.state.rule)))
-        if not len(native):
+    def _blend(self, rows: Coded) -> np.ndarray:
+        blended = np.zeros((len(rows), len(self.state.rule)))
+        if not len(rows):
             return blended
-        views = [Features(native, encoder) for encoder in self.state.encoders]
+        views = [rows.view(encoder) for encoder in self.state.encoders]
         for member, predictors in zip(self.state.members, self._predictors, strict=True):
             raw = sum(each.predict_proba(X) for each, X in zip(predictors, views, strict=True))
             blended += member.weight * member.calibration(np.maximum(raw, 0) / len(views))

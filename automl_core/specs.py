@@ -77,6 +77,35 @@ class ModelSpec(TunableSpec):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FeatureSpec(TunableSpec):
+    """A `FeatureStep`, or any scikit-learn transformer. It adds columns for every model.
+
+    Attributes:
+        input: What a plain transformer is handed: a view of `Features`, or each text column.
+        needs: What a table must have for it to take part. `input="text"` implies text.
+        optional: Whether the search tries trials without it too.
+        by_default: Whether it takes part when `--features` does not name it.
+    """
+
+    kind = "feature"
+    input: Literal["dense", "native", "text"] = "dense"
+    needs: Literal["text", "numbers", "history"] | None = None
+    optional: bool = True
+    by_default: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.input not in ("dense", "native", "text"):
+            raise unknown_name("input", self.input, ("dense", "native", "text"))
+        if self.needs not in ("text", "numbers", "history", None):
+            raise unknown_name("need", self.needs, ("text", "numbers", "history"))
+
+    @property
+    def reads_text(self) -> bool:
+        return "text" in (self.input, self.needs)
+
+
+@dataclass(frozen=True, kw_only=True)
 class MetricSpec(Spec):
     """A score: `f(y_true, y_pred)`, `f(confusion)` or `f(y_true, proba)`, as `takes` says.
 

@@ -1,4 +1,4 @@
-"""The plugin host: finds samplers, models and metrics, and says where each came from."""
+"""The plugin host: finds features, samplers, models and metrics, and says where each came from."""
 
 import importlib.util
 import os
@@ -14,10 +14,15 @@ import pluggy
 
 from automl_core import hooks
 from automl_core.errors import InputError, describe, unknown_name
-from automl_core.specs import MetricSpec, ModelSpec, SamplerSpec, Spec
+from automl_core.specs import FeatureSpec, MetricSpec, ModelSpec, SamplerSpec, Spec
 
 DISTRIBUTION = "imbalanced-automl"
-_HOOKS = {"automl_samplers": SamplerSpec, "automl_models": ModelSpec, "automl_metrics": MetricSpec}
+_HOOKS = {
+    "automl_features": FeatureSpec,
+    "automl_samplers": SamplerSpec,
+    "automl_models": ModelSpec,
+    "automl_metrics": MetricSpec,
+}
 
 AnySpec = TypeVar("AnySpec", bound=Spec)
 LocalPlugin = str | os.PathLike[str] | ModuleType | Spec

@@ -9,14 +9,16 @@ looks wrong to a model of such errors.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from automl_core.coded import Coded
 from automl_core.components.thinning import thin
 from automl_core.task.task import Task
+from automl_core.texts import Texts
 
 # Each value is one prediction per explained row, so the columns of a wide table get fewer.
 _VALUES_A_COLUMN, _VALUES_IN_ALL = (4, 16), 1200
@@ -90,11 +92,11 @@ class Explainer:
     """Explains the probability of being in any of `classes`.
 
     Attributes:
-        proba_of: The model, on native rows.
+        proba_of: The model, on coded rows.
         sources: Per native column, the original column that it comes from.
     """
 
-    proba_of: Callable[[np.ndarray], np.ndarray]
+    proba_of: Callable[[Coded], np.ndarray]
     background: Background
     sources: Sequence[str]
     classes: list[int]
@@ -104,44 +106,62 @@ class Explainer:
         """The probability with no column known: how frequent the classes are."""
         return float(self.background.frequencies[self.classes].sum())
 
-    def contributions(self, native: np.ndarray) -> pd.DataFrame:
+    def contributions(self, rows: Coded) -> pd.DataFrame:
         """A column per original column. Each row sums to its probability less `baseline`."""
+        native = rows.native
         wide, every_bin = native.shape[1] > _SCREENED_FROM, np.arange(len(self.background.values))
         size = 1 if wide else max(1, _CELLS_A_BATCH // (len(every_bin) * native.shape[1]))
         codes, names = pd.factorize(np.array(self.sources, dtype=object))
-        starts = np.flatnonzero(np.diff(codes, prepend=-1))
         table = np.empty((len(native), len(names)))
         for start in range(0, len(native), size):
-            bins = self._screened_bins(native[start]) if wide else every_bin
-            probability, evidence = self._evidence(native[start : start + size], bins)
-            by_source = np.add.reduceat(evidence, starts, axis=1)
+            batch = rows.take(slice(start, start + size))
+            bins = self._screened_bins(batch) if wide else every_bin
+            probability, evidence = self._evidence(batch, bins)
+            by_source = np.zeros((len(batch), len(names)))
+            np.add.at(by_source.T, codes, evidence.T)
+            for place in np.flatnonzero(np.isin(names, list(batch.texts))):
+                without = self._without_text(batch, names[place])
+                by_source[:, place] += log_odds(probability) - log_odds(without)
             table[start : start + size] = _apportion(by_source, probability, self.baseline)
         frame = pd.DataFrame(table, columns=names.tolist())
         frame.attrs["baseline"] = self.baseline
         return frame
 
-    def _probability(self, variants: np.ndarray) -> np.ndarray:
-        proba = self.proba_of(variants.reshape(-1, variants.shape[-1]))
-        return proba[:, self.classes].sum(axis=1).reshape(variants.shape[:-1])
+    def probability(self, rows: Coded) -> np.ndarray:
+        return self.proba_of(rows)[:, self.classes].sum(axis=1)
 
-    def _screened_bins(self, row: np.ndarray) -> np.ndarray:
+    def _without_text(self, rows: Coded, name: str) -> np.ndarray:
+        """A text has no values to average over, so an empty one stands for an unknown one."""
+        return self.probability(
+            replace(rows, texts={**rows.texts, name: Texts.of([""] * len(rows))})
+        )
+
+    def _of_variants(self, rows: Coded, variants: np.ndarray) -> np.ndarray:
+        """The probability of each of `variants`, which has as many native rows for each row."""
+        native = variants.reshape(-1, variants.shape[-1])
+        owners = np.repeat(np.arange(len(rows)), len(native) // len(rows))
+        rest = replace(rows, native=rows.native[:, :0]).take(owners)
+        return self.probability(replace(rest, native=native)).reshape(variants.shape[:-1])
+
+    def _screened_bins(self, alone: Coded) -> np.ndarray:
         """The bins of the blocks of columns that move the row most when all are set to one end."""
-        columns, values = self.background.columns, self.background.values
+        row, columns, values = alone.native[0], self.background.columns, self.background.values
         starts, block = np.flatnonzero(np.diff(columns, prepend=-1)), np.arange(len(row)) // _BLOCK
         ends = np.stack([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)])
         changed = block == np.arange(block[-1] + 2)[:, None]  # The last stays as it is.
-        odds = _log_odds(self._probability(np.where(changed, ends[:, None], row)))
+        odds = log_odds(self._of_variants(alone, np.where(changed, ends[:, None], row)))
         moves = np.abs(odds[:, :-1] - odds[:, -1:]).max(axis=0).round(6)
         leading = np.argsort(-moves, kind="stable")[: _WEIGHED_COLUMNS // _BLOCK]
         return np.flatnonzero(np.isin(block[columns], leading))
 
-    def _evidence(self, native: np.ndarray, bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _evidence(self, rows: Coded, bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's probability, and the weight of evidence of each column that has `bins`."""
         columns, values = self.background.columns[bins], self.background.values[bins]
+        native = rows.native
         variants = np.repeat(native[:, None], len(values) + 1, axis=1)  # The last stays as it is.
         variants[:, np.arange(len(values)), columns] = values
-        probability = self._probability(variants)
-        against = np.exp(-_log_odds(probability))
+        probability = self._of_variants(rows, variants)
+        against = np.exp(-log_odds(probability))
 
         frequencies = self.background.frequencies[self.classes]
         shares = (frequencies @ self.background.shares[self.classes])[bins]
@@ -153,7 +173,7 @@ class Explainer:
         return probability[:, -1], evidence
 
 
-def _log_odds(probability: np.ndarray | float) -> np.ndarray:
+def log_odds(probability: np.ndarray | float) -> np.ndarray:
     bounded = np.clip(probability, _TINY, 1 - _TINY)
     return np.log(bounded / (1 - bounded))
 
@@ -164,7 +184,7 @@ def _apportion(evidence: np.ndarray, probability: np.ndarray, baseline: float) -
     Where columns overlap or interact, their evidence misses the row's whole move in log-odds. One
     factor, which multiplies the evidence for and divides the evidence against, closes that gap.
     """
-    move = _log_odds(probability) - _log_odds(baseline)
+    move = log_odds(probability) - log_odds(baseline)
     # With no evidence at all on the side that the row moved to, the columns share it evenly.
     pros, cons = evidence.clip(0) + 1e-9, (-evidence).clip(0) + 1e-9
     pro, con = pros.sum(axis=1), cons.sum(axis=1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from automl_core.coded import Coded
 from automl_core.components.thinning import thin
 from automl_core.pipeline import Pipeline
 from automl_core.recipe.heldout import HeldOut
@@ -50,9 +51,11 @@ class ShuffleColumns:
             places = chosen[held.fold[chosen] == fold]
             pool = np.flatnonzero(held.fold == fold)
             chances = held.multiplicity[pool] / held.multiplicity[pool].sum()
-            donors = task.X[held.row[rng.choice(pool, shuffles * len(places), p=chances)]]
+            donors = held.row[rng.choice(pool, shuffles * len(places), p=chances)]
             own = np.tile(places, shuffles)
-            rise = _rises(self.folds[fold], task.X[held.row[own]], donors, held.y[own], held.shares)
+            rise = _rises(
+                self.folds[fold], task.coded, held.row[own], donors, held.y[own], held.shares
+            )
             measured.append(places)
             rises.append(rise.reshape(len(columns), shuffles, -1).mean(axis=1))
             if deadline is not None and 2 * time.monotonic() - started > deadline:
@@ -66,17 +69,23 @@ class ShuffleColumns:
 
 
 def _rises(
-    model: Pipeline, native: np.ndarray, donors: np.ndarray, y: np.ndarray, shares: np.ndarray
+    model: Pipeline,
+    table: Coded,
+    rows: np.ndarray,
+    donors: np.ndarray,
+    y: np.ndarray,
+    shares: np.ndarray,
 ) -> np.ndarray:
     """Per original column and row, the loss with the donor's value less the loss with its own."""
+    sources = model.schema.sources
 
-    def losses(variants: np.ndarray) -> np.ndarray:
-        balanced = model.proba_of(variants.reshape(-1, native.shape[1])) / shares
-        balanced = balanced.reshape(len(variants), len(y), -1)
+    def losses(swaps: np.ndarray) -> np.ndarray:
+        times, swapped = len(swaps), np.repeat(swaps, len(rows), axis=0)
+        variants = table.mixed(np.tile(rows, times), np.tile(donors, times), swapped, sources)
+        balanced = (model.proba_of(variants) / shares).reshape(times, len(y), -1)
         return -np.log((balanced[:, np.arange(len(y)), y] / balanced.sum(axis=2)).clip(1e-9))
 
-    swaps = np.array(model.schema.inputs)[:, None] == np.array(model.schema.sources)
-    size = max(1, _CELLS_A_BATCH // native.size)
-    batches = (swaps[start : start + size, None] for start in range(0, len(swaps), size))
-    shuffled = np.concatenate([losses(np.where(swap, donors, native)) for swap in batches])
-    return shuffled - losses(native[None])
+    swaps = np.array(model.schema.inputs)[:, None] == np.array(sources)
+    size = max(1, _CELLS_A_BATCH // (len(rows) * len(sources)))
+    shuffled = [losses(swaps[start : start + size]) for start in range(0, len(swaps), size)]
+    return np.concatenate(shuffled) - losses(np.zeros_like(swaps[:1]))

@@ -30,11 +30,13 @@ class Column:
 
     Attributes:
         reason: How it was read, or why it is left out, in plain words.
+        worded: Whether feature plugins are handed its raw text too.
     """
 
     kind: ClassVar[str] = "left out"
     name: str
     reason: str
+    worded: bool = False
 
     @property
     def outputs(self) -> dict[str, int]:

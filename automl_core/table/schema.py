@@ -8,10 +8,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from automl_core.coded import Coded
 from automl_core.errors import InputError
 from automl_core.table.cells import GAPS, LIKELY_GAPS, fold, spellings
 from automl_core.table.columns import KINDS, Column, Date, Number
 from automl_core.table.names import listed, match_names
+from automl_core.table.raw import order_day, raw_texts
 
 _WORDS_THAT_ARE_NO_ACCIDENT = 20
 
@@ -67,6 +69,17 @@ class Schema:
                 if isinstance(column, Number | Date) and len(native) >= _WORDS_THAT_ARE_NO_ACCIDENT:
                     _check_readable(column, cells, native[:, span])
         return native
+
+    def coded(
+        self, frame: pd.DataFrame, native: np.ndarray, rows: np.ndarray | None = None
+    ) -> Coded:
+        """The frame's `native` view, with what feature plugins read beside it."""
+
+        def cells_of(column: Column) -> pd.Series:
+            cells = frame[match_names([column.name], frame.columns.tolist())[column.name]]
+            return cells if rows is None else cells.iloc[rows]
+
+        return Coded(native, raw_texts(self.columns, cells_of), order_day(self.columns, cells_of))
 
     def to_state(self) -> dict[str, Any]:
         return {"columns": [_column_state(column) for column in self.columns]}

@@ -52,6 +52,7 @@ def prepare_task(
     else:
         fold = folds.forward_folds(y, time, gap, n_folds)[None]
 
+    coded = schema.coded(source.frame, X, source.rows)
     task = Task(
         schema=schema.to_state(),
         names=schema.names,
@@ -59,6 +60,8 @@ def prepare_task(
         labels=labels.to_state(),
         class_names=labels.names,
         X=X,
+        texts=dict(coded.texts),
+        order_day=coded.order_day,
         y=y,
         weight=weights,
         period=period,

@@ -1,17 +1,20 @@
 """The coded training table and its folds, which every trial of a run shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from automl_core.features import Encoder, Features
+from automl_core.coded import Coded
+from automl_core.features import Encoder
 from automl_core.learning import Rows
+from automl_core.system.cache import SharedCache
 from automl_core.system.files import read_json, write_json
+from automl_core.texts import Texts
 
-_ARRAYS = ("X", "y", "weight", "period", "unit", "source_row", "fold", "time")
+_ARRAYS = ("X", "y", "weight", "period", "unit", "source_row", "fold", "time", "order_day")
 _PLAIN = ("schema", "names", "levels", "labels", "class_names", "notes", "gap", "dated")
 
 
@@ -34,6 +37,7 @@ class Task:
         time: Under `--order`, each row's time as float64.
         gap: How long a label takes to be known, in the unit of `time`.
         dated: Whether `time` counts seconds since 1970, and not the column's own unit.
+        texts, order_day: What feature plugins read beside `X`. See `Features`.
     """
 
     schema: dict[str, Any]
@@ -52,6 +56,8 @@ class Task:
     time: np.ndarray | None = None
     gap: float = 0.0
     dated: bool = False
+    texts: dict[str, Texts] = field(default_factory=dict)
+    order_day: np.ndarray | None = None
 
     @property
     def n_classes(self) -> int:
@@ -74,6 +80,10 @@ class Task:
     def _folds_per_repeat(self) -> int:
         return int(self.fold.max()) + 1
 
+    @property
+    def coded(self) -> Coded:
+        return Coded(self.X, self.texts, self.order_day)
+
     def split(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         """The training and the validation rows of one fold."""
         repeat, index = divmod(number, self._folds_per_repeat)
@@ -89,12 +99,15 @@ class Task:
         return Encoder.fit(self.X, self.names, self.levels, rows)
 
     def rows(self, rows: np.ndarray, encoder: Encoder) -> Rows:
-        X = Features(self.X, encoder)
+        X = self.coded.view(encoder)
         return Rows(X, self.y, self.weight, self.period, self.unit, self.time, self.gap).take(rows)
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
-        write_json(folder / "task.json", {name: getattr(self, name) for name in _PLAIN})
+        plain = {name: getattr(self, name) for name in _PLAIN}
+        write_json(folder / "task.json", {**plain, "texts": list(self.texts)})
+        for place, texts in enumerate(self.texts.values()):
+            texts.save(folder / f"text{place}")
         for name in _ARRAYS:
             if (array := getattr(self, name)) is not None:
                 np.save(folder / f"{name}.npy", array)
@@ -109,4 +122,14 @@ class Task:
         }
         if arrays["time"] is None and arrays["period"] is not None:  # Format 1 kept only ranks.
             arrays["time"] = arrays["period"].astype(np.float64)
-        return cls(**read_json(folder / "task.json"), **arrays)
+        plain = read_json(folder / "task.json")
+        texts = {
+            name: Texts.load(folder / f"text{place}", cache_of(folder))
+            for place, name in enumerate(plain.pop("texts", ()))
+        }
+        return cls(**plain, **arrays, texts=texts)
+
+
+def cache_of(task_folder: Path) -> SharedCache:
+    """Where one machine's workers keep what they work out from the task for each other."""
+    return SharedCache(task_folder / "cache")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from automl_core.coded import Coded
 from automl_core.errors import InputError
 from automl_core.pipeline import Pipeline
 from automl_core.runs.assemble import fold_pipelines
@@ -91,19 +92,20 @@ def _new_rows(
 ) -> _Suspects:
     """Only the leaders outlive their batch, so a file of any length fits in memory."""
     leaders: pd.DataFrame | None = None
-    native = np.empty((0, len(pipeline.schema.names)), np.float32)
+    coded: list[Coded] = []
     proba = np.empty((0, len(pipeline.classes_)))
     rows = 0
     for batch in batches:
-        encoded = pipeline.schema.encode(batch)
+        encoded = pipeline.code(batch)
         predicted = pipeline.proba_of(encoded)
         best = _likeliest(predicted, classes, top)
         leaders = pd.concat([leaders, _as_written(batch.iloc[best], pipeline, keep)])
-        native, proba = np.vstack([native, encoded[best]]), np.vstack([proba, predicted[best]])
+        joined = Coded.concatenate([*coded, encoded.take(best)])
+        proba = np.vstack([proba, predicted[best]])
         best = _likeliest(proba, classes, top)
-        leaders, native, proba = leaders.iloc[best], native[best], proba[best]
+        leaders, coded, proba = leaders.iloc[best], [joined.take(best)], proba[best]
         rows += len(batch)
-    contributions = pipeline.explainer(classes).contributions(native)
+    contributions = pipeline.explainer(classes).contributions(coded[0])
     return _Suspects(leaders, proba, contributions, [f"Ranked {rows:,} rows."])
 
 
@@ -117,14 +119,14 @@ def _training_rows(
     proba = np.zeros((len(task.y), task.n_classes))
     for model, held_out in folds:
         rows = held_out[wanted[held_out]]
-        proba[rows] += model.proba_of(task.X[rows]) / repeats
+        proba[rows] += model.proba_of(task.coded.take(rows)) / repeats
     ranked = np.flatnonzero(wanted & (task.fold[0] >= 0))
     best = ranked[_likeliest(proba[ranked], classes, top)]
 
     contributions = pd.DataFrame(0.0, range(len(best)), pipeline.schema.inputs)
     for model, held_out in folds:
         own = np.isin(best, held_out)
-        explained = model.explainer(classes).contributions(task.X[best[own]])
+        explained = model.explainer(classes).contributions(task.coded.take(best[own]))
         contributions.loc[own] += explained.to_numpy() / repeats
 
     notes = [f"Ranked {len(ranked):,} training rows, each by models that did not train on it."]
