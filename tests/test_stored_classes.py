@@ -76,7 +76,7 @@ def test_a_pickled_search_predicts_and_retunes(tmp_path, monkeypatch):
     assert len(search.study_.trials) == 2
     monkeypatch.chdir(tmp_path)
     unpacked("classifier", search.run_)
-    assert search.retune(min_recall=0.9).predict(pd.read_csv(ROWS)).dtype == bool
+    assert search.retune(metric="f1").predict(pd.read_csv(ROWS)).dtype == bool
 
 
 def test_pickled_estimators_give_their_recorded_probabilities():
