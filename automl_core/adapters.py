@@ -24,7 +24,7 @@ def build_sampler(spec: SamplerSpec, params: Mapping[str, Any]) -> Sampler:
     return sampler if hasattr(sampler, "wrap") else Resampling(sampler)
 
 
-def _fresh(estimator: Any, context: Context) -> Any:
+def fresh_copy(estimator: Any, context: Context) -> Any:
     """An unfitted copy, with the context's seed and threads wherever it leaves them unset."""
     from sklearn.base import clone
 
@@ -83,7 +83,7 @@ class ClassifierLearner:
         return [each if self.store is None else self.store(each) for each in fitted]
 
     def _fit(self, rows: Rows, context: Context) -> FittedClassifier:
-        estimator = _fresh(self.estimator, context)
+        estimator = fresh_copy(self.estimator, context)
         options = {}
         if rows.weight is not None:
             if "sample_weight" in inspect.signature(estimator.fit).parameters:
@@ -92,7 +92,7 @@ class ClassifierLearner:
                 rows = rows.take(draw_by_weight(rows.weight))
         classes, y = np.unique(rows.y, return_inverse=True)
         with warnings.catch_warnings():
-            # Some classifiers still list the `n_jobs` that `_fresh` fills in, and then deplore it.
+            # Some classifiers still list the `n_jobs` that we fill in, and then deplore it.
             warnings.filterwarnings("ignore", "'n_jobs' has no effect", FutureWarning)
             estimator.fit(getattr(rows.X, self.input).copy(), y, **options)
         return FittedClassifier(estimator, self.input, classes, context.n_classes)
@@ -127,7 +127,7 @@ class _Resampled:
         return self.learner.fit_folds(resampled, context)
 
     def _resample(self, rows: Rows, context: Context) -> Rows:
-        resampler = _fresh(self.resampler, context)
+        resampler = fresh_copy(self.resampler, context)
         dense, y = resampler.fit_resample(rows.X.dense.copy(), rows.y.copy())
         dense, y = np.asarray(dense, dtype=np.float32), np.asarray(y)
         if set(np.unique(y)) != set(np.unique(rows.y)):

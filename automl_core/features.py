@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -196,10 +196,13 @@ class Features:
         day = None if self.order_day is None else self.order_day[rows]
         return type(self)(self.native[rows], self.encoder, texts, day)
 
-    def append(self, other: "Features") -> Self:
-        """These rows with the other's columns after their own, in both views."""
-        native = np.concatenate([self.native, other.native], axis=1, dtype=np.float32)
-        return type(self)(native, self.encoder.joined(other.encoder))
+    def append(self, *others: "Features") -> Self:
+        """These rows with the others' columns after their own, in both views."""
+        if not others:
+            return self.like(self.native)
+        parts = (self, *others)
+        native = np.concatenate([part.native for part in parts], axis=1, dtype=np.float32)
+        return type(self)(native, reduce(Encoder.joined, (part.encoder for part in parts)))
 
     def select(self, columns: np.ndarray) -> Self:
         return type(self)(self.native[:, columns], self.encoder.select(columns))

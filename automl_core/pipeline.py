@@ -1,6 +1,7 @@
 """The object in `pipeline.joblib`. Saved files name this class and its module, so neither moves."""
 
 import pickle
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from automl_core.coded import Coded
 from automl_core.errors import InputError, describe
 from automl_core.formats import Stored
 from automl_core.learning import Predictor
+from automl_core.prediction.added import FittedStep, Views
 from automl_core.prediction.explain import Explainer
 from automl_core.prediction.state import Member, PipelineState
 from automl_core.recipe.rule import decide
@@ -61,7 +63,7 @@ class Pipeline:
 
     def __setstate__(self, stored: Stored) -> None:
         self.state = PipelineState.from_stored(stored)
-        _ = self._predictors  # Fail now, with advice, rather than at the first prediction.
+        _ = self._predictors, self._steps  # Fail now, with advice, not at the first prediction.
 
     @property
     def schema(self) -> Schema:
@@ -143,15 +145,30 @@ class Pipeline:
         blended = np.zeros((len(rows), len(self.state.rule)))
         if not len(rows):
             return blended
-        views = [rows.view(encoder) for encoder in self.state.encoders]
+        views = Views(rows, self.state.encoders, self._steps)
         for member, predictors in zip(self.state.members, self._predictors, strict=True):
-            raw = sum(each.predict_proba(X) for each, X in zip(predictors, views, strict=True))
-            blended += member.weight * member.calibration(np.maximum(raw, 0) / len(views))
+            raw = sum(
+                each.predict_proba(views.of(fold, member.steps_of(fold)))
+                for fold, each in enumerate(predictors)
+            )
+            blended += member.weight * member.calibration(np.maximum(raw, 0) / len(predictors))
         return blended
 
     @cached_property
     def _predictors(self) -> list[list[Predictor]]:
-        return [_open_member(member, self.state.libraries) for member in self.state.members]
+        return [
+            [_opened(pickle.loads, model, member, self.state.libraries) for model in member.models]
+            for member in self.state.members
+        ]
+
+    @cached_property
+    def _steps(self) -> dict[str, FittedStep]:
+        state = self.state
+        users = {key: member for member in state.members for fold in member.steps for key in fold}
+        return {
+            key: _opened(FittedStep.from_stored, state.steps[key], member, state.libraries)
+            for key, member in users.items()
+        }
 
     def __repr__(self) -> str:
         members = (f"{m.weight:.2f} {m.name}" for m in self.state.members)
@@ -177,9 +194,11 @@ class Pipeline:
         )
 
 
-def _open_member(member: Member, libraries: dict[str, str]) -> list[Predictor]:
+def _opened(
+    load: Callable[[bytes], Any], stored: bytes, member: Member, libraries: dict[str, str]
+) -> Any:
     try:
-        return [pickle.loads(model) for model in member.models]
+        return load(stored)
     except Exception as error:
         installed = {name: installed_version(name) for name in libraries}
         absent = [name for name in member.sources if name in installed and not installed[name]]

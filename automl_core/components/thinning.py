@@ -14,8 +14,11 @@ def class_quotas(counts: np.ndarray, total: int) -> np.ndarray:
 
 
 def thin(y: np.ndarray, total: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Draw rows within `class_quotas`. Returns them, and the share of each class that was kept."""
+    """Draw rows within `class_quotas`. Returns them, and the share of each class that was kept.
+
+    From one state of `rng`, a smaller draw is part of any larger one.
+    """
     counts = np.bincount(y)
     quotas = class_quotas(counts, total)
-    kept = [rng.choice(np.flatnonzero(y == c), n, replace=False) for c, n in enumerate(quotas)]
+    kept = [rng.permutation(np.flatnonzero(y == c))[:n] for c, n in enumerate(quotas)]
     return np.sort(np.concatenate(kept)), np.where(counts > 0, quotas / counts.clip(1), 1.0)

@@ -1,6 +1,6 @@
 """All that a saved pipeline knows. It is stored as plain data, so these classes may change."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ class Member:
         sources: The distributions, or local plugins, that its components came from.
         python: The version that pickled `models`.
         models: A pickled predictor for each fold.
+        steps: For each fold, the keys of its feature steps in the state's `steps`, if it has any.
     """
 
     trial: int
@@ -32,10 +33,14 @@ class Member:
     sources: list[str]
     python: str
     models: list[bytes]
+    steps: list[list[str]] = field(default_factory=list)
 
     @property
     def name(self) -> str:
         return f"{self.sampler}+{self.model}"
+
+    def steps_of(self, fold: int) -> list[str]:
+        return self.steps[fold] if self.steps else []
 
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
@@ -61,6 +66,7 @@ class PipelineState:
         background: What explanations start from.
         audited: The classes that an audit looks for.
         objective: The run's, with `positive` always named.
+        steps: The members' pickled feature steps, each held once.
     """
 
     libraries: dict[str, str]
@@ -73,6 +79,7 @@ class PipelineState:
     audited: list[int]
     objective: Objective
     roles: Roles
+    steps: dict[str, bytes] = field(default_factory=dict)
 
     def to_stored(self) -> Stored:
         plain = {

@@ -14,6 +14,7 @@ from automl_core.recipe.recipe import Recipe
 from automl_core.runs.folder import Run
 from automl_core.system.versions import pinned
 from automl_core.table import Labels, Schema
+from automl_core.trials.record import features_of
 
 
 def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
@@ -31,9 +32,14 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
                 params=record.params,
                 weight=weight,
                 calibration=recipe.calibrations[number],
-                sources=[sources["sampler", record.sampler], sources["model", record.model]],
+                sources=[
+                    sources["sampler", record.sampler],
+                    sources["model", record.model],
+                    *(sources["feature", name] for name in features_of(record.params)),
+                ],
                 python=platform.python_version(),
                 models=run.models(number)[kept],
+                steps=record.steps[kept],
             )
         )
     used = [DISTRIBUTION, *(source for member in members for source in member.sources)]
@@ -44,6 +50,7 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
             labels=Labels.from_state(task.labels),
             encoders=run.encoders[kept],
             members=members,
+            steps=run.steps(fold for member in members for fold in member.steps),
             rule=recipe.rule.matrix,
             background=Background.fit(task, run.held.shares),
             audited=_audited_classes(task.class_counts, goal),
@@ -65,7 +72,15 @@ def fold_pipelines(run: Run, pipeline: Pipeline) -> list[Pipeline]:
     models = {member.trial: run.models(member.trial) for member in state.members}
 
     def of_fold(fold: int) -> Pipeline:
-        members = [replace(each, models=[models[each.trial][fold]]) for each in state.members]
-        return Pipeline(replace(state, encoders=[run.encoders[fold]], members=members))
+        members = [
+            replace(
+                each,
+                models=[models[each.trial][fold]],
+                steps=run.records[each.trial].steps[fold : fold + 1],
+            )
+            for each in state.members
+        ]
+        steps = run.steps(member.steps_of(0) for member in members)
+        return Pipeline(replace(state, encoders=[run.encoders[fold]], members=members, steps=steps))
 
     return [of_fold(fold) for fold in range(run.task.n_folds)]

@@ -3,7 +3,7 @@
 import os
 import pickle
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -111,8 +111,8 @@ class Run:
         """Give another folder this run's data and trials, but neither manifest nor outputs."""
         shared = ["table.parquet", "encoders.pickle", "plugins.pickle", "scored.npy"]
         paths = [self.folder / name for name in shared]
-        for path in (*paths, *self.task_folder.iterdir(), *self._trials.glob("[0-9]*")):
-            if path.exists():
+        for path in (*paths, *self.task_folder.iterdir(), *self._trials.glob("[!.]*")):
+            if path.is_file():
                 copy = other.folder / path.relative_to(self.folder)
                 copy.parent.mkdir(exist_ok=True)
                 try:
@@ -176,6 +176,9 @@ class Run:
 
     def save_result(self, result: Result) -> None:
         number = result.record.trial
+        for name, stored in result.steps.items():
+            if not self._step_file(name).exists():
+                write_bytes(self._step_file(name), stored)
         if result.proba is not None:
             with atomic_file(self._file(number, "npy")) as file:
                 np.save(file, result.proba)
@@ -200,6 +203,10 @@ class Run:
     def models(self, trial: int) -> list[bytes]:
         return pickle.loads(self._file(trial, "models").read_bytes())
 
+    def steps(self, names: Iterable[Sequence[str]]) -> dict[str, bytes]:
+        """The pickled feature steps that some folds name. Trials share them."""
+        return {name: self._step_file(name).read_bytes() for name in set().union(*names)}
+
     def trim_models(self, cap: int = MODELS_DISK_CAP) -> None:
         """Past the cap, delete the weakest trials' models. Each model's best trial goes last."""
         stored = sorted(filter(lambda r: self.has_models(r.trial), self.complete), key=_loss)
@@ -210,6 +217,9 @@ class Run:
             used += path.stat().st_size
             if used > cap and place > 0:
                 path.unlink()
+
+    def _step_file(self, name: str) -> Path:
+        return self._trials / f"{name}.step"
 
     def _file(self, trial: int, suffix: str) -> Path:
         return self._trials / f"{trial:04d}.{suffix}"

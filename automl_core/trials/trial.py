@@ -2,7 +2,8 @@
 
 import time
 import warnings
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 
 import cloudpickle
 import numpy as np
@@ -18,7 +19,8 @@ from automl_core.recipe.heldout import HeldOut
 from automl_core.recipe.recipe import Calibrated, cross_fit_one
 from automl_core.specs import ModelSpec, SamplerSpec
 from automl_core.trials.record import Record, kept_share, section
-from automl_core.trials.workbench import Workbench
+from automl_core.trials.steps import Step
+from automl_core.trials.workbench import Added, Workbench
 from automl_core.wrappers import (
     CountsClasses,
     NeedsTwoClasses,
@@ -33,11 +35,15 @@ _PANEL_ROWS = 200
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """`proba` is raw and follows `HeldOut`. `models` holds a pickled predictor per fold."""
+    """`proba` is raw and follows `HeldOut`. `models` holds a pickled predictor per fold.
+
+    `steps` holds the pickled feature steps that the record names.
+    """
 
     record: Record
     proba: np.ndarray | None = None
     models: list[bytes] | None = None
+    steps: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Trial:
     sampler: SamplerSpec
     model: ModelSpec
     max_rows: int | None = None
+    steps: Sequence[Step] = ()
 
     def __call__(self, bench: Workbench, deadline: float | None) -> Result:
         started = time.monotonic()
@@ -56,8 +63,10 @@ class Trial:
                 model = CountsClasses(build_learner(self.model, self._params("model")))
                 learner = self._around(model)
                 started = time.monotonic()  # Imports are done, and say nothing of the cost.
-                result = self._run(bench, learner, deadline)
-            record = replace(result.record, sampled=model.totals)
+                added = [bench.columns(step, deadline) for step in self.steps]
+                adding = time.monotonic() - started
+                result = self._run(bench, learner, deadline, added)
+            record = replace(result.record, sampled=model.totals, feature_seconds=adding)
         except SkipTrial as reason:
             result = Result(record := replace(self.record, status="skipped", reason=str(reason)))
         except (Exception, SystemExit) as error:
@@ -69,7 +78,7 @@ class Trial:
         learner = self._around(build_learner(self.model, self._params("model")))
         bench.folds(self.max_rows)
         deadline = None if seconds is None else time.monotonic() + seconds
-        return _out_of_fold(self._fit(bench, learner, deadline), bench)
+        return _out_of_fold(self._fit(bench, learner, deadline, ()), bench, ())
 
     def _params(self, name: str) -> dict:
         return section(self.record.params, name)
@@ -80,8 +89,10 @@ class Trial:
             learner = SelectsColumns(learner, keep)
         return NeedsTwoClasses(learner)
 
-    def _fit(self, bench: Workbench, learner: Learner, deadline: float | None) -> list[Predictor]:
-        folds = bench.folds(self.max_rows)
+    def _fit(
+        self, bench: Workbench, learner: Learner, deadline: float | None, added: Added
+    ) -> list[Predictor]:
+        folds = bench.folds(self.max_rows, added)
         context = Context(
             n_classes=bench.task.n_classes,
             seed=(bench.seed * 10_007 + self.record.trial) % 2**31,
@@ -94,12 +105,16 @@ class Trial:
             for predictor, kept in zip(predictors, folds.kept, strict=True)
         ]
 
-    def _run(self, bench: Workbench, learner: Learner, deadline: float | None) -> Result:
-        predictors = self._fit(bench, learner, deadline)
-        proba = _out_of_fold(predictors, bench)
-        folds = bench.folds(self.max_rows)
+    def _run(
+        self, bench: Workbench, learner: Learner, deadline: float | None, added: Added
+    ) -> Result:
+        predictors = self._fit(bench, learner, deadline, added)
+        proba = _out_of_fold(predictors, bench, added)
+        folds = bench.folds(self.max_rows, added)
         rows = max(len(fold.train) for fold in folds.folds)
         thinned = any(kept.min() < 1 for kept in folds.kept)
+
+        by_fold = list(zip(*added, strict=True))
 
         scoring_started = time.monotonic()
         calibrated = Calibrated.fit(proba, bench.held)
@@ -108,6 +123,8 @@ class Trial:
             status="complete",
             reason=f"subsampled to {rows:,} training rows a fold" if thinned else "",
             rows=rows,
+            steps=[[each.name for each in fold] for fold in by_fold],
+            added=max((sum(each.train.shape[1] for each in fold) for fold in by_fold), default=0),
             calibrations=[asdict(each) for each in calibrated.calibrations],
             losses=calibrated.losses(bench.held),
             scoring_seconds=time.monotonic() - scoring_started,
@@ -118,7 +135,8 @@ class Trial:
             shown = watch.take(rng.permutation(thin(watch.y, _PANEL_ROWS, rng)[0]))
             panels = panels_of(predictors[last], shown, bench.task.class_names)
             record = replace(record, panels=[_plain(asdict(panel)) for panel in panels])
-        return Result(record, proba, [cloudpickle.dumps(each) for each in predictors])
+        steps = {each.name: each.stored for fold in by_fold for each in fold}
+        return Result(record, proba, [cloudpickle.dumps(each) for each in predictors], steps)
 
 
 def scored(record: Record, calibrated: Calibrated, held: HeldOut, goal: Goal) -> Record:
@@ -137,13 +155,13 @@ def scored(record: Record, calibrated: Calibrated, held: HeldOut, goal: Goal) ->
     )
 
 
-def _out_of_fold(predictors: list[Predictor], bench: Workbench) -> np.ndarray:
+def _out_of_fold(predictors: list[Predictor], bench: Workbench, added: Added) -> np.ndarray:
     task = bench.task
     return np.concatenate(
         [
             _checked_proba(predictors[fold], batch, task.n_classes)
             for fold in range(task.n_folds)
-            for batch in bench.validation(fold)
+            for batch in bench.validation(fold, added)
         ]
     )
 
