@@ -31,7 +31,7 @@ from automl_core.settings import Objective
 from automl_core.table import as_frame
 from automl_core.task.spans import write_span
 from automl_core.workflows.retune import retune
-from automl_core.workflows.search import Session, search, sized_space
+from automl_core.workflows.search import Session, search
 
 PathLike = str | os.PathLike[str]
 _NOT_SETTINGS = ("out", "from_run", "plugins", "client")
@@ -183,7 +183,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, run: Run, plan: Plan) -> Self:
         leaderboard = Leaderboard(run, plan.registry)
         records = [record for _, record in sorted(run.records.items())]
-        space = sized_space(plan, run.task)
+        space = plan.sized_space(run.task)
         self.run_: Path = run.folder.resolve()
         self.pipeline_: Pipeline = Pipeline.load(run.pipeline_path)
         self.summary_: dict[str, Any] = run.summary

@@ -63,12 +63,16 @@ class ModelSpec(TunableSpec):
 
     `input` is the view of `Features` that a plain classifier is handed, and whose width a model's
     cost grows with. A model that `memorises` training rows is ranked, but goes into the saved
-    pipeline only when the user names it.
+    pipeline only when the user names it. Its time grows as the number of classes to the power of
+    `class_exponent`. `column_gains` is "module:name" of a quick `f(rows, columns, n_classes)` that
+    gives the importance of those native columns, by which any trial may select columns.
     """
 
     kind = "model"
     input: Literal["dense", "native"] = "dense"
     memorises: bool = False
+    class_exponent: float = 0.3  # Most models only widen their output.
+    column_gains: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -84,6 +84,7 @@ class SelectsColumns:
 
     learner: Learner
     keep: float
+    gains: str | None = None
 
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
         chosen = [self._choose(fold.train, context) for fold in folds]
@@ -94,7 +95,7 @@ class SelectsColumns:
         return list(map(OnColumns, self.learner.fit_folds(narrow, context), chosen))
 
     def _choose(self, rows: Rows, context: Context) -> np.ndarray:
-        ranked = ranked_columns(rows, context.n_classes)
+        ranked = ranked_columns(rows, context.n_classes, self.gains)
         return np.sort(ranked[: max(1, math.ceil(self.keep * len(ranked)))])
 
 

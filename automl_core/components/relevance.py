@@ -1,5 +1,6 @@
 """Ranking a fold's columns by how much they say about its labels."""
 
+import pkgutil
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -7,19 +8,21 @@ import numpy as np
 from automl_core.learning import Rows
 
 # Binning thousands of columns takes longer than the trial that selecting them is to speed up.
-_MOST_BOOSTED_COLUMNS = 400
+_MOST_MODELLED_COLUMNS = 400
 _rankings: WeakKeyDictionary[Rows, np.ndarray] = WeakKeyDictionary()
 
 
-def ranked_columns(rows: Rows, n_classes: int) -> np.ndarray:
-    """Native columns, best first: by a small boosted model's gain, then each on its own.
+def ranked_columns(rows: Rows, n_classes: int, gains: str | None) -> np.ndarray:
+    """Native columns, best first: each on its own, then the top by a model's `column_gains`.
 
     Trials share a fold's rows, so the ranking is worked out once for as long as those live.
     """
     if rows not in _rankings:
         ranked = np.argsort(-_separation(rows, n_classes), kind="stable")
-        top = ranked[:_MOST_BOOSTED_COLUMNS]
-        top[:] = top[np.argsort(-_gains(rows, top, n_classes), kind="stable")]
+        if gains is not None:
+            top = ranked[:_MOST_MODELLED_COLUMNS]
+            found = pkgutil.resolve_name(gains)(rows, top, n_classes)
+            top[:] = top[np.argsort(-found, kind="stable")]
         _rankings[rows] = ranked
     return _rankings[rows]
 
@@ -36,23 +39,3 @@ def _separation(rows: Rows, n_classes: int) -> np.ndarray:
         between = (1 / shares) @ (members @ centred) ** 2
         np.maximum.at(best, rows.X.sources, between / (weight @ centred**2 + 1e-9))
     return best
-
-
-def _gains(rows: Rows, columns: np.ndarray, n_classes: int) -> np.ndarray:
-    import lightgbm
-
-    many = {"objective": "multiclass", "num_class": n_classes}
-    params = {
-        **({"objective": "binary"} if n_classes == 2 else many),
-        "num_leaves": 8,
-        "learning_rate": 0.2,
-        "lambda_l2": 1.0,
-        "max_bin": 31,
-        "min_data_in_leaf": min(20, max(1, len(rows) // 20)),
-        "force_col_wise": True,
-        "num_threads": 1,
-        "verbosity": -1,
-    }
-    dataset = lightgbm.Dataset(rows.X.native[:, columns], rows.y, weight=rows.weight)
-    rounds = max(3, min(30, 150 // n_classes))  # Each round grows a tree per class.
-    return lightgbm.train(params, dataset, rounds).feature_importance("gain")

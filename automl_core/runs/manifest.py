@@ -1,6 +1,6 @@
 """The content of `run.json`: what a search was asked to do, and with which components."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from automl_core.formats import Stored, stamped, upgraded
@@ -37,6 +37,7 @@ class Manifest:
     inherited: list[Inherited]
     data_hash: str
     only_trial: int | None = None
+    notes: list[str] = field(default_factory=list)  # For the user, on how the search went.
 
     @property
     def withheld_models(self) -> set[str]:

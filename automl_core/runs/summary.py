@@ -70,7 +70,7 @@ def per_class(confusion: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
 
 
 def _notes(run: Run) -> list[str]:
-    notes = []
+    notes = [*run.manifest.notes]
     if (only := run.manifest.only_trial) is not None:
         notes.append(f"The estimate is trial {only}'s own, with no allowance for picking it.")
     if gone := [str(r.trial) for r in run.complete if not run.has_models(r.trial)]:

@@ -3,46 +3,84 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
 
-from automl_core.runs.folder import Run
+from automl_core.features import Encoder
 from automl_core.specs import ModelSpec
+from automl_core.task.task import Task
 from automl_core.trials.record import Record, kept_share
+from automl_core.trials.workbench import training_sets
 
-_REFERENCE_ROWS = 4_000  # A training fold of the table that `Start.cost` is declared for.
-_OVERHEAD_ROWS = 1_500  # What a fit costs whatever its size, in rows' worth.
-_RECENT = 5
-# By a model's input. Boosters grow a tree for each class, but a network only widens its output.
-_POWER_OF_CLASSES = {"native": 0.8, "dense": 0.3}
+# The table that `Start.cost` is declared for. The rows are those that one fold trains on.
+_REFERENCE_ROWS, _REFERENCE_COLUMNS, _REFERENCE_CLASSES, _REFERENCE_FOLDS = 4_000, 20, 2, 5
+# What a fit costs however small its table is, as so many further rows and columns.
+_OVERHEAD_ROWS, _OVERHEAD_COLUMNS = 1_500, 20
+_COLUMN_EXPONENT = 0.85  # Below 1, since many models look at only some columns in each step.
+_RECENT = 5  # Trials whose median corrects a forecast: it ignores an outlier, yet follows a trend.
+# A trial that ended unfinished after this many times its forecast was probably stopped for time.
+# It is then taken to need this many times what it had.
+_OVERRUN = 2
 
 
-class Costs:
-    def __init__(self, run: Run, models: Mapping[str, ModelSpec]) -> None:
-        task = run.task
-        self._widths = {"native": len(task.levels), "dense": len(run.encoders[0].sources)}
-        self._inputs = {name: spec.input for name, spec in models.items()}
-        self._classes, self._folds = task.n_classes, task.n_folds
-        self._surprises: dict[tuple[str, ...], list[float]] = defaultdict(list)
+@dataclass(frozen=True, kw_only=True)
+class TableSize:
+    """All that the budget needs to know of a table.
+
+    Attributes:
+        rows: The most rows that a fold can train on.
+        rare_share: The share of rows outside the largest class.
+        columns, dense_columns: The widths of the native and of the dense view.
+    """
+
+    rows: int
+    rare_share: float
+    columns: int
+    dense_columns: int
+    classes: int
+    folds: int
+
+    @classmethod
+    def of(cls, task: Task, encoder: Encoder) -> Self:
+        return cls(
+            rows=max(map(len, training_sets(task))),
+            rare_share=1 - task.class_counts.max() / len(task.y),
+            columns=len(task.levels),
+            dense_columns=len(encoder.sources),
+            classes=task.n_classes,
+            folds=task.n_folds,
+        )
+
+
+class Durations:
+    def __init__(self, size: TableSize, models: Mapping[str, ModelSpec]) -> None:
+        self._size, self._models = size, models
+        # Real times over declared ones, by model and by (model, sampler).
+        self._ratios: dict[tuple[str, ...], list[float]] = defaultdict(list)
 
     def seconds(self, sampler: str, model: str, cost: float, rows: int, share: float) -> float:
         """On so many rows a fold, and that `share` of the columns, without the scoring."""
-        seen = self._surprises[model, sampler] or self._surprises[model,] or [1.0]
-        return cost * self._size(model, rows, share) * statistics.median(seen[-_RECENT:])
+        seen = self._ratios[model, sampler] or self._ratios[model,] or [1.0]
+        return cost * self._scale(model, rows, share) * statistics.median(seen[-_RECENT:])
 
     def cost_of(self, record: Record) -> float:
         """The declared cost that would have foretold this trial's time."""
-        size = self._size(record.model, record.rows, kept_share(record.params))
-        return (record.seconds - record.scoring_seconds) / size
+        scale = self._scale(record.model, record.rows, kept_share(record.params))
+        return (record.seconds - record.scoring_seconds) / scale
 
     def observe(self, record: Record, cost: float) -> None:
-        surprise = self.cost_of(record) / cost
+        ratio = self.cost_of(record) / cost
         if record.complete:
-            self._surprises[record.model,].append(surprise)
-            self._surprises[record.model, record.sampler].append(surprise)
-        elif surprise > 2:  # It was stopped, so it would have taken longer still.
-            self._surprises[record.model, record.sampler].append(2 * surprise)
+            self._ratios[record.model,].append(ratio)
+            self._ratios[record.model, record.sampler].append(ratio)
+        elif ratio > _OVERRUN:
+            self._ratios[record.model, record.sampler].append(_OVERRUN * ratio)
 
-    def _size(self, model: str, rows: int, share: float) -> float:
-        view = self._inputs[model]
+    def _scale(self, model: str, rows: int, share: float) -> float:
+        """How many times more work this is than the reference table."""
+        size, spec = self._size, self._models[model]
+        columns = share * (size.columns if spec.input == "native" else size.dense_columns)
         length = (rows + _OVERHEAD_ROWS) / (_REFERENCE_ROWS + _OVERHEAD_ROWS)
-        width = ((share * self._widths[view] + 20) / 40) ** 0.85
-        return length * width * (self._classes / 2) ** _POWER_OF_CLASSES[view] * self._folds / 5
+        width = (columns + _OVERHEAD_COLUMNS) / (_REFERENCE_COLUMNS + _OVERHEAD_COLUMNS)
+        classes = (size.classes / _REFERENCE_CLASSES) ** spec.class_exponent
+        return length * width**_COLUMN_EXPONENT * classes * size.folds / _REFERENCE_FOLDS

@@ -18,7 +18,8 @@ from automl_core.space import (
     parse_component,
 )
 from automl_core.specs import ModelSpec, SamplerSpec, TunableSpec
-from automl_core.trials.record import section
+from automl_core.trials.record import Record, section
+from automl_core.trials.trial import Trial
 from automl_search_spaces import named_spaces
 
 _SECTIONS = ("use", "samplers", "models", "selection")
@@ -44,12 +45,16 @@ def read_space(name_or_path: str | Path) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class JointSpace:
-    """Components are in the order of their first start's priority."""
+    """Components are in the order of their first start's priority.
+
+    `column_gains` guides selection. It comes from the first installed model that declares one.
+    """
 
     samplers: dict[str, SamplerSpec]
     models: dict[str, ModelSpec]
     selection: Space
     random: bool = False
+    column_gains: str | None = None
 
     @classmethod
     def resolve(cls, settings: Settings, registry: Registry) -> Self:
@@ -66,11 +71,13 @@ class JointSpace:
             raise unknown_name("selection parameter", extra.pop(), _SELECTION)
         samplers = settings.samplers or use.get("samplers")
         models = settings.models or use.get("models")
+        installed = sorted(registry.all(ModelSpec).values(), key=_priority)
         return cls(
             _components(SamplerSpec, registry, samplers, _table(overrides, "samplers")),
             _components(ModelSpec, registry, models, _table(overrides, "models")),
             selection,
             random=search == "random",
+            column_gains=next(filter(None, (spec.column_gains for spec in installed)), None),
         )
 
     def capped(self, caps: Mapping[str, int]) -> Self:
@@ -112,6 +119,12 @@ class JointSpace:
             sampler, model, lambda part, name, each: each.nearest(section(wanted, part).get(name))
         )
 
+    def trial(self, record: Record, all_rows: int) -> Trial:
+        """The job that runs a proposal, on a table whose folds have up to `all_rows` rows."""
+        max_rows = record.rows if record.rows < all_rows else None
+        sampler, model = self.samplers[record.sampler], self.models[record.model]
+        return Trial(record, sampler, model, max_rows, column_gains=self.column_gains)
+
 
 def _table(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     table = parent.get(key, {})
@@ -138,4 +151,8 @@ def _components(
     names = [names] if isinstance(names, str) else names
     specs = [registry.get(kind, name) for name in names or registry.all(kind)]
     specs = [changed.get(spec.name, spec) for spec in specs]
-    return {spec.name: spec for spec in sorted(specs, key=lambda s: s.starts[0].priority)}
+    return {spec.name: spec for spec in sorted(specs, key=_priority)}
+
+
+def _priority(spec: TunableSpec) -> float:
+    return spec.starts[0].priority

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -11,12 +12,14 @@ from automl_core.components.registry import DISTRIBUTION, Entry, LocalPlugin, Re
 from automl_core.errors import InputError
 from automl_core.runs.folder import Run
 from automl_core.runs.manifest import Component, Inherited
-from automl_core.search.durations import Costs
+from automl_core.search.durations import Durations, TableSize
 from automl_core.search.joint import JointSpace, read_space
-from automl_core.search.portfolio import portfolio
+from automl_core.search.portfolio import Candidate, portfolio
 from automl_core.settings import Settings
+from automl_core.space import table_caps
 from automl_core.specs import MetricSpec
 from automl_core.system.versions import pinned
+from automl_core.task.task import Task
 from automl_core.trials.workers.pool import LocalPool, Pool, default_size
 
 _INHERITED_TRIALS = 8
@@ -77,6 +80,17 @@ class Plan:
         space = JointSpace.resolve(chosen, registry)
         return cls(run.settings, registry, space, inherited=run.manifest.inherited)
 
+    @cached_property
+    def portfolio(self) -> list[Candidate]:
+        return portfolio(self.space, self.settings, self.inherited)
+
+    def sized_space(self, task: Task) -> JointSpace:
+        """The space, with the bounds that suit this table."""
+        folds = task.n_folds // len(task.fold)
+        counts = (len(task.y), int(task.class_counts.min()))
+        rows, rarest = (n * (folds - 1) // folds for n in counts)
+        return self.space.capped(table_caps(rows=rows, columns=len(task.levels), rarest=rarest))
+
     def plugins(self) -> list[Component]:
         """The components that take part, as the manifest lists them."""
         metric = self.registry.get(MetricSpec, self.settings.objective.metric)
@@ -106,7 +120,7 @@ class Plan:
 
             sources = [DISTRIBUTION, *(plugin.source for plugin in self.plugins())]
             return ClusterPool(cluster, pinned(sources))
-        first = portfolio(self.space, self.settings, self.inherited)
+        first = self.portfolio
         size = self.settings.n_jobs or default_size()
         size = min(size, self.settings.n_trials or (len(first) if self.settings.grid else size))
         targets = [self.space.models[first[n % len(first)].model].target for n in range(size)]
@@ -121,8 +135,8 @@ def _best_trials(run: Run, space: JointSpace) -> list[Inherited]:
     weights = {member["trial"]: member["weight"] for member in run.summary["blend"]}
     usable = [r for r in run.complete if r.sampler in space.samplers and r.model in space.models]
     ranked = sorted(usable, key=lambda r: (-weights.get(r.trial, 0), r.loss))
-    costs = Costs(run, space.models)
+    durations = Durations(TableSize.of(run.task, run.encoders[0]), space.models)
     return [
-        Inherited(sampler=r.sampler, model=r.model, params=r.params, cost=costs.cost_of(r))
+        Inherited(sampler=r.sampler, model=r.model, params=r.params, cost=durations.cost_of(r))
         for r in ranked[: max(len(weights), _INHERITED_TRIALS // 2)][:_INHERITED_TRIALS]
     ]

@@ -1,7 +1,7 @@
 """What a search tries before, or instead of, asking Optuna."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -10,6 +10,7 @@ from automl_core.runs.manifest import Inherited
 from automl_core.search.joint import JointSpace
 from automl_core.settings import Settings
 from automl_core.space import Start
+from automl_core.trials.record import Record
 
 
 @dataclass(frozen=True)
@@ -27,18 +28,44 @@ class Candidate:
     cost: float
     essential: bool = False
 
+    def record(self, trial: int = 0, rows: int = 0) -> Record:
+        """The record of a trial of this candidate that has not run yet."""
+        return Record(
+            trial=trial,
+            sampler=self.sampler,
+            model=self.model,
+            params=self.params or {},
+            origin=self.origin,
+            rows=rows,
+        )
+
+
+def identity(trial: Candidate | Record) -> str:
+    """The same for two trials that would train the same thing."""
+    return repr((trial.sampler, trial.model, trial.params))
+
 
 def portfolio(
     space: JointSpace, settings: Settings, inherited: Sequence[Inherited]
 ) -> list[Candidate]:
+    """Known before the table is read, so `params` holds only what each start asks for."""
     if settings.grid:
         return list(_grid(space, settings.n_trials))
-    candidates = [*_inherited(space, inherited), *_starts(space)]
+    candidates = [*_inherited(inherited), *_starts(space)]
     if settings.seconds is None:  # Few trials go furthest when no component has a second turn.
         candidates.sort(key=lambda candidate: not candidate.essential)
+    return list({each.origin: each for each in candidates}.values())
+
+
+def within(space: JointSpace, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The candidates as whole points of a table's space, less those that are then the same."""
     distinct: dict[str, Candidate] = {}
     for each in candidates:
-        distinct.setdefault(repr((each.sampler, each.model, each.params)), each)
+        if each.params is None:
+            distinct[each.origin] = each
+        else:
+            each = replace(each, params=space.nearest(each.sampler, each.model, each.params))
+            distinct.setdefault(identity(each), each)
     return list(distinct.values())
 
 
@@ -58,7 +85,7 @@ def _pair(space: JointSpace, sampler: str, model: str, i: int = 0, j: int = 0) -
         origin=f"{sampler}/{i}+{model}/{j}",
         sampler=sampler,
         model=model,
-        params=space.nearest(sampler, model, wanted),
+        params=wanted,
         cost=starts["sampler"].cost * starts["model"].cost,
         essential=i == j == 0,
     )
@@ -79,12 +106,10 @@ def _starts(space: JointSpace) -> list[Candidate]:
     return [candidate for _, candidate in sorted(queue, key=lambda entry: entry[0])]
 
 
-def _inherited(space: JointSpace, best: Sequence[Inherited]) -> Iterator[Candidate]:
-    for place, earlier in enumerate(best):
-        sampler, model = earlier.sampler, earlier.model
-        params = space.nearest(sampler, model, earlier.params)
-        cost = earlier.cost
-        yield Candidate(f"inherited/{place}", sampler, model, params, cost, essential=True)
+def _inherited(best: Sequence[Inherited]) -> Iterator[Candidate]:
+    for place, each in enumerate(best):
+        origin = f"inherited/{place}"
+        yield Candidate(origin, each.sampler, each.model, each.params, each.cost, essential=True)
 
 
 def _grid(space: JointSpace, n_trials: int | None) -> Iterator[Candidate]:

@@ -54,6 +54,7 @@ class Trial:
     sampler: SamplerSpec
     model: ModelSpec
     max_rows: int | None = None
+    column_gains: str | None = None
     steps: Sequence[Step] = ()
 
     def __call__(self, bench: Workbench, deadline: float | None) -> Result:
@@ -86,7 +87,7 @@ class Trial:
     def _around(self, model: Learner) -> Learner:
         learner = build_sampler(self.sampler, self._params("sampler")).wrap(model)
         if (keep := kept_share(self.record.params)) < 1:
-            learner = SelectsColumns(learner, keep)
+            learner = SelectsColumns(learner, keep, self.column_gains)
         return NeedsTwoClasses(learner)
 
     def _fit(

@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -18,28 +18,15 @@ from automl_core.runs.assemble import build_pipeline
 from automl_core.runs.folder import Run, check_unused, new_folder
 from automl_core.runs.manifest import Manifest
 from automl_core.runs.outcome import conclude, goal_of
-from automl_core.search.budget import Clock
-from automl_core.search.driver import Driver, Progress
+from automl_core.search.clock import Clock
+from automl_core.search.explore import Session, run_trials
 from automl_core.search.joint import JointSpace
-from automl_core.search.plan import Plan
-from automl_core.space import table_caps
 from automl_core.table import Labels, save_table
 from automl_core.task.prepare import prepare_task
 from automl_core.task.task import Task
-from automl_core.trials.workers.pool import Pool
 from automl_core.workflows.publish import publish
 
 _LEAST_RESUMED_SECONDS = 10.0
-
-
-@dataclass(frozen=True)
-class Session:
-    """One call of search or resume. `started` is when its time began, by `time.monotonic()`."""
-
-    plan: Plan
-    pool: Pool
-    started: float
-    report: Callable[[Progress], None] = lambda progress: None
 
 
 def search(read: Callable[[], pd.DataFrame], out: Path | None, session: Session) -> Run:
@@ -79,23 +66,16 @@ def resume(run: Run, session: Session, seconds: float | None, n_trials: int | No
             seconds, n_trials = _budget_left(run)
         elif settings.grid and n_trials:
             _extend_grid(run, session.plan.space, n_trials)
+            session = replace(session, plan=replace(session.plan, settings=run.settings))
         _explore(run, goal_of(run, session.plan.registry), session, seconds, n_trials)
-
-
-def sized_space(plan: Plan, task: Task) -> JointSpace:
-    """The plan's space, with the bounds that suit this table."""
-    folds = task.n_folds // len(task.fold)
-    rows, rarest = (n * (folds - 1) // folds for n in (len(task.y), int(task.class_counts.min())))
-    return plan.space.capped(table_caps(rows=rows, columns=len(task.levels), rarest=rarest))
 
 
 def _explore(
     run: Run, goal: Goal, session: Session, seconds: float | None, n_trials: int | None
 ) -> None:
     clock = Clock(session.started, seconds)
-    space = sized_space(session.plan, run.task)
     with _stop_on_signal() as stop:
-        Driver(run, space, goal, session.pool, clock, n_trials, stop, session.report).run()
+        run_trials(run, goal, session, clock, n_trials, stop)
         if stop.is_set():
             session.pool.close()  # Its trials are still running.
         outcome = conclude(run, goal)

@@ -10,6 +10,9 @@ _QUADRATIC = 20_000
 _ALL_PAIRS = 10_000  # For those that find the neighbours of every row, not only of the rare ones.
 # Past these, further rows do more for boosting than for a forest or a linear model.
 _FOREST_ROWS, _LINEAR_ROWS = 10_000, 20_000
+# A booster grows a tree for each class, and any other tree counts each class in every node.
+_TREES: dict[str, Any] = {"input": "native", "class_exponent": 0.8}
+_GAINS = "automl_plugins.models.lightgbm_gains:column_gains"
 
 
 def _tunable(kind: str, name: str, target: str, summary: str) -> dict[str, Any]:
@@ -57,12 +60,12 @@ def automl_samplers() -> list[SamplerSpec]:
 @hookimpl
 def automl_models() -> list[ModelSpec]:
     return [
-        _model("lightgbm", ".models.lightgbm:LightGBM", "Leaf-wise gradient boosting", input="native"),
-        _model("xgboost", ".models.xgboost:XGBoost", "Depth-wise gradient boosting", input="native"),
-        _model("gbdt", ".models.trees:HistogramBoosting", "scikit-learn's histogram boosting", input="native"),
-        _model("random_forest", ".models.trees:RandomForest", "Bagged trees", input="native", max_rows=_FOREST_ROWS),
-        _model("extra_trees", ".models.trees:ExtraTrees", "Trees with random thresholds", input="native", max_rows=_FOREST_ROWS),
-        _model("decision_tree", ".models.trees:DecisionTree", "One tree", input="native"),
+        _model("lightgbm", ".models.lightgbm:LightGBM", "Leaf-wise gradient boosting", **_TREES, column_gains=_GAINS),
+        _model("xgboost", ".models.xgboost:XGBoost", "Depth-wise gradient boosting", **_TREES),
+        _model("gbdt", ".models.trees:HistogramBoosting", "scikit-learn's histogram boosting", **_TREES),
+        _model("random_forest", ".models.trees:RandomForest", "Bagged trees", **_TREES, max_rows=_FOREST_ROWS),
+        _model("extra_trees", ".models.trees:ExtraTrees", "Trees with random thresholds", **_TREES, max_rows=_FOREST_ROWS),
+        _model("decision_tree", ".models.trees:DecisionTree", "One tree", **_TREES),
         _model("logistic", ".models.linear:Logistic", "Logistic regression", max_rows=_LINEAR_ROWS),
         _model("gam", ".models.linear:SplineLogistic", "Logistic regression on splines", max_rows=_LINEAR_ROWS),
         _model("svm", ".models.svm:SupportVectors", "Support vector machine with an RBF kernel", memorises=True, max_rows=_ALL_PAIRS // 2),
