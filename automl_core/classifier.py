@@ -34,7 +34,7 @@ from automl_core.workflows.retune import retune
 from automl_core.workflows.search import Session, search
 
 PathLike = str | os.PathLike[str]
-_NOT_SETTINGS = ("out", "from_run", "plugins", "client")
+_NOT_SETTINGS = ("out", "from_run", "plugins", "client", "optuna_sampler")
 _LISTS = ("models", "samplers", "ignore", "categorical")
 
 
@@ -88,6 +88,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         n_jobs: int | None = None,
         device: str | None = None,
         client: Any = None,
+        optuna_sampler: optuna.samplers.BaseSampler | None = None,
     ) -> None:
         self.metric = metric
         self.time_budget = time_budget
@@ -120,12 +121,18 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.device = device
         self.client = client
+        self.optuna_sampler = optuna_sampler
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """`sample_weight` and `groups` do what the `weight` and `group` columns would."""
         started = time.monotonic()
         if y is None:
             raise InputError("The search requires y to be passed, but the target y is None.")
+        if not isinstance(self.optuna_sampler, optuna.samplers.BaseSampler | None):
+            raise InputError(
+                "optuna_sampler must be a sampler such as optuna.samplers.TPESampler(), "
+                f"not {self.optuna_sampler!r}."
+            )
         table = as_frame(X).reset_index(drop=True)
         options = _options(self.get_params(deep=False))
         for role, values in (("target", y), ("weight", sample_weight), ("group", groups)):
@@ -139,7 +146,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         for problem in plan.registry.problems:
             warnings.warn(problem, stacklevel=2)
         with closing(plan.start_pool(self.client)) as pool:
-            session = Session(plan, pool, started)
+            session = Session(plan, pool, started, optuna_sampler=self.optuna_sampler)
             run = search(lambda: table, self._folder(), session)
         return self._adopt(run, plan)
 

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from optuna.samplers import BaseSampler
+
 from automl_core.recipe.goal import Goal
 from automl_core.recipe.heldout import HeldOut
 from automl_core.runs.folder import Run
@@ -14,7 +16,7 @@ from automl_core.search.durations import TableSize
 from automl_core.search.pilot import Pilot, choose_scored_rows
 from automl_core.search.plan import Plan
 from automl_core.search.portfolio import within
-from automl_core.search.proposer import Proposer
+from automl_core.search.proposer import Proposer, choose_sampler
 from automl_core.search.schedule import Schedule
 from automl_core.trials.workbench import Workbench
 from automl_core.trials.workers.pool import Pool
@@ -28,6 +30,7 @@ class Session:
     pool: Pool
     started: float
     report: Callable[[Progress], None] = lambda progress: None
+    optuna_sampler: BaseSampler | None = None
 
 
 def run_trials(
@@ -45,7 +48,9 @@ def run_trials(
     budget = Budget(clock, TableSize.of(task, run.encoders[0]), space, whole_table=settings.grid)
     # A seed of its own for each resumption, or TPE would repeat its first proposals.
     seed = settings.random_state + len(run.records)
-    proposer = Proposer(space, goal, seed, run.manifest.withheld_models)
+    withheld = run.manifest.withheld_models
+    sampler = choose_sampler(session.optuna_sampler, space, seed, withheld, settings.grid)
+    proposer = Proposer(space, goal, sampler)
     schedule = Schedule(
         portfolio, space, proposer, budget, run.records, n_trials=n_trials, grid=settings.grid
     )

@@ -126,13 +126,14 @@ class Schedule:
 
     def _proposed(self, alone: bool) -> Allotment | None:
         for _ in range(_DRAWS):
-            sampler, model, params = self._proposer.ask()
-            cost = typical_cost(self._space, sampler, model)
-            candidate = Candidate("search", sampler, model, params, cost)
+            candidate = self._proposer.ask()
             if identity(candidate) in self._tried and self._clock.total is not None:
+                self._proposer.withdraw(candidate)
                 continue
             turn = self._budget.allot(candidate, alone)
             if isinstance(turn, Allotment):
+                if turn.candidate != candidate:  # Narrowed to fewer columns.
+                    self._proposer.withdraw(candidate)
                 return turn
             self._proposer.tell(candidate.record())
         return None

@@ -19,6 +19,9 @@ from automl_core.search.joint import JointSpace
 from automl_core.space import Choice, Float, Int, Parameter
 from automl_core.trials.record import Record
 
+# A trial's parameters by Optuna's names, which tell one model's `depth` from another's.
+Point = dict[str, Any]
+
 
 def build_study(records: Iterable[Record], space: JointSpace, goal: Goal) -> optuna.Study:
     """The run as an Optuna study whose values are the lead metric's, for Optuna's own tools."""
@@ -32,7 +35,7 @@ def build_study(records: Iterable[Record], space: JointSpace, goal: Goal) -> opt
     return study
 
 
-def parameter_key(part: str, name: str, sampler: str, model: str) -> str:
+def _key(part: str, name: str, sampler: str, model: str) -> str:
     owner = {"sampler": f"sampler.{sampler}", "model": f"model.{model}"}.get(part, part)
     return f"{owner}.{name}"
 
@@ -45,7 +48,7 @@ def _distribution(parameter: Parameter) -> BaseDistribution | None:
     return CategoricalDistribution(parameter.values) if isinstance(parameter, Choice) else None
 
 
-def suggest(trial: optuna.Trial, key: str, parameter: Parameter) -> Any:
+def _suggest(trial: optuna.Trial, key: str, parameter: Parameter) -> Any:
     if isinstance(parameter, Int):
         return trial.suggest_int(key, int(parameter.low), int(parameter.high), log=parameter.log)
     if isinstance(parameter, Float):
@@ -55,10 +58,33 @@ def suggest(trial: optuna.Trial, key: str, parameter: Parameter) -> Any:
     return parameter.nearest(None)
 
 
+def suggest_point(
+    trial: optuna.Trial, space: JointSpace, sampler: str, model: str
+) -> dict[str, Any]:
+    """Ask the trial for each parameter that applies. The result has a record's names."""
+
+    def pick(part: str, name: str, parameter: Parameter) -> Any:
+        return _suggest(trial, _key(part, name, sampler, model), parameter)
+
+    return space.configure(sampler, model, pick)
+
+
+def nearest_point(space: JointSpace, sampler: str, model: str, wanted: Point) -> Point:
+    """The parameters that apply, as close to `wanted` as their ranges allow."""
+    point: Point = {}
+
+    def pick(part: str, name: str, parameter: Parameter) -> Any:
+        key = _key(part, name, sampler, model)
+        return point.setdefault(key, parameter.nearest(wanted.get(key)))
+
+    space.configure(sampler, model, pick)
+    return point
+
+
 def frozen_trial(
     record: Record, space: JointSpace, value: float | None, unscored: TrialState
 ) -> FrozenTrial:
-    params: dict[str, Any] = {"sampler": record.sampler, "model": record.model}
+    params: Point = {"sampler": record.sampler, "model": record.model}
     distributions: dict[str, BaseDistribution] = {
         "sampler": CategoricalDistribution(list(space.samplers)),
         "model": CategoricalDistribution(list(space.models)),
@@ -68,7 +94,7 @@ def frozen_trial(
         # Nearest, since a plugin's space may have changed since the record was made.
         chosen = parameter.nearest(record.params.get(f"{part}.{name}"))
         if distribution := _distribution(parameter):
-            key = parameter_key(part, name, record.sampler, record.model)
+            key = _key(part, name, record.sampler, record.model)
             params[key], distributions[key] = chosen, distribution
         return chosen
 
