@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from automl_core.feature_steps import InnerFolds as InnerFolds
     from automl_core.feature_steps import NewColumns as NewColumns
     from automl_core.features import Features as Features
+    from automl_core.history.past import Finding as Finding
+    from automl_core.history.past import Past as Past
+    from automl_core.history.past import Trail as Trail
     from automl_core.hooks import hookimpl as hookimpl
     from automl_core.learning import Context as Context
     from automl_core.learning import Fold as Fold
@@ -48,6 +51,7 @@ _EXPORTS = {
     "errors": "InputError SearchError SkipTrial",
     "feature_steps": "ColumnMaker FeatureStep InnerFolds NewColumns",
     "features": "Features",
+    "history.past": "Finding Past Trail",
     "hooks": "hookimpl",
     "learning": "Context Fold Learner Panel Predictor Rows Sampler Stopper panels_of",
     "pipeline": "Pipeline",
