@@ -2,9 +2,11 @@
 
 import json
 import sys
+import time
 from pathlib import Path
 
 import joblib
+import pytest
 from click.testing import CliRunner
 
 from automl_core.cli import automl as command
@@ -39,6 +41,14 @@ def toy_search(data, out, *options, models="centroid", samplers="none", trials=1
     search = ("search", data, "--out", out, *toy_options(models, samplers), *budget)
     automl(*search, *options, status=status)
     return out
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("it never happened")
 
 
 def summary(run):

@@ -1,5 +1,7 @@
 import os
+import subprocess
 import threading
+from pathlib import Path
 
 import distributed
 import psutil
@@ -8,7 +10,7 @@ import pytest
 from automl_core import AutoMLClassifier, InputError
 from automl_core.trials.workers.cluster import ClusterPool
 from tests import tables
-from tests.commands import TOYS, pipeline, toy_search, trials
+from tests.commands import AUTOML, TOYS, pipeline, toy_options, toy_search, trials, wait_until
 
 
 @pytest.fixture
@@ -56,3 +58,19 @@ def test_a_client_gives_the_local_result_and_a_stale_worker_is_named(client):
         ClusterPool(client, {"automl-qda": "1"})
     with pytest.raises(InputError, match=r"has numpy .* Install numpy==0.1"):
         ClusterPool(client, {"numpy": "0.1"})
+
+
+def test_a_killed_driver_leaves_neither_its_table_nor_a_process(client, data, tmp_path):
+    def leftovers(dask_worker):
+        tables = Path(dask_worker.local_directory).rglob("X.npy")
+        return len(list(tables)), len(psutil.Process().children())
+
+    options = (*toy_options("hangs"), "--trials", 2, "--cluster", client.scheduler.address)
+    command = map(str, (AUTOML, "search", data, "--out", tmp_path / "run", *options))
+    with subprocess.Popen(command) as driver:
+        try:
+            wait_until(lambda: all(client.processing().values()))
+            assert set(client.run(leftovers).values()) == {(1, 1)}
+        finally:
+            driver.kill()
+    wait_until(lambda: set(client.run(leftovers).values()) == {(0, 0)})

@@ -1,7 +1,6 @@
 import errno
 import signal
 import subprocess
-import time
 from contextlib import contextmanager
 
 import psutil
@@ -18,6 +17,7 @@ from tests.commands import (
     toy_options,
     toy_search,
     trials,
+    wait_until,
 )
 
 TRIALS = 12
@@ -25,14 +25,6 @@ TRIALS = 12
 
 def records(run):
     return {path.name: path.read_bytes() for path in run.glob("trials/[0-9]*.json")}
-
-
-def wait_until(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never happened")
 
 
 @contextmanager

@@ -18,8 +18,8 @@ import cloudpickle
 import distributed
 
 from automl_core.errors import InputError, describe
-from automl_core.trials.workers.pool import usable_memory
-from automl_core.trials.workers.process import Job, JobFailed, Limits, WorkerGroup
+from automl_core.system.machine import usable_memory, visible_gpus
+from automl_core.trials.workers.process import Answer, Job, JobFailed, Limits, WorkerGroup
 
 _CONNECT_SECONDS = 10
 _TRANSFER_SECONDS = 0.5
@@ -42,9 +42,13 @@ class ClusterPool:
             self.close()
             raise
 
+    def has_gpus(self) -> bool:
+        return all(self._client.run(visible_gpus).values())
+
     def share(self, workbench: Any) -> None:
         """As worker plugins, the data reaches each worker once, and those that join later too."""
         if not self._registered:
+            self._client.register_plugin(_janitor(self._client.id, self._name), name=self._name)
             files = {path.name: path.read_bytes() for path in workbench.task_folder.iterdir()}
             self._register(_Station(files), self._name)
         self._register(_Workbench(cloudpickle.dumps(workbench)), f"{self._name}-workbench")
@@ -54,17 +58,15 @@ class ClusterPool:
         if name not in self._registered:
             self._registered.append(name)
 
-    def submit(self, job: Job, limits: Limits) -> Future[Any]:
+    def submit(self, job: Job, limits: Limits, log: Path | None = None) -> Future[Any]:
         task = self._client.submit(_call, self._name, cloudpickle.dumps(job), limits, pure=False)
         self._tasks.add(task)
-        return self._threads.submit(self._result, task, limits)
+        return self._threads.submit(lambda: self._answer(task, limits).unwrap(log))
 
-    def _result(self, task: distributed.Future, limits: Limits) -> Any:
+    def _answer(self, task: distributed.Future, limits: Limits) -> Answer:
         """Dask runs a lost worker's task again elsewhere, so the driver keeps the limit too."""
         try:
             return task.result(None if limits.hard is None else limits.hard + _TRANSFER_SECONDS)
-        except JobFailed:
-            raise
         except TimeoutError:
             raise JobFailed("it ran out of time on the cluster") from None
         except Exception as error:
@@ -75,6 +77,8 @@ class ClusterPool:
     def close(self) -> None:
         with suppress(Exception):  # A lost cluster must not cost the run its finish.
             self._client.cancel(list(self._tasks))
+            if self._registered:
+                self._client.unregister_scheduler_plugin(self._name)
             while self._registered:
                 self._client.unregister_worker_plugin(self._registered.pop())
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -109,6 +113,23 @@ def _check_workers(client: distributed.Client, needs: dict[str, str]) -> None:
                 raise InputError(f"The worker {address} {has}. Install {name}=={version} there.")
 
 
+def _janitor(driver: str, name: str) -> distributed.SchedulerPlugin:
+    """On the scheduler: takes a search's data off the workers if its driver vanishes."""
+
+    # A nested class travels by value, so the scheduler does not need this package.
+    class Janitor(distributed.SchedulerPlugin):
+        def remove_client(self, scheduler: distributed.Scheduler, client: str) -> None:
+            if client == driver:
+                scheduler.loop.add_callback(self.clear, scheduler)
+
+        async def clear(self, scheduler: distributed.Scheduler) -> None:
+            scheduler.remove_plugin(name)
+            for plugin in [each for each in scheduler.worker_plugins if each.startswith(name)]:
+                await scheduler.unregister_worker_plugin(None, plugin)
+
+    return Janitor()
+
+
 class _Station(distributed.WorkerPlugin):
     """On a Dask worker: its copy of the task, and a subprocess for each of its threads."""
 
@@ -121,7 +142,8 @@ class _Station(distributed.WorkerPlugin):
             name, content = self._files.popitem()
             (self.folder / name).write_bytes(content)
         memory = min(worker.memory_manager.memory_limit or math.inf, usable_memory())
-        self.workers = WorkerGroup([["automl_core.trials.trial"]] * worker.state.nthreads, memory)
+        imports = [["automl_core.trials.trial"]] * worker.state.nthreads
+        self.workers = WorkerGroup(imports, memory, visible_gpus())
 
     def teardown(self, worker: distributed.Worker) -> None:
         self.workers.close()
@@ -142,7 +164,7 @@ class _Workbench(distributed.WorkerPlugin):
         return self._local
 
 
-def _call(name: str, job: bytes, limits: Limits) -> Any:
+def _call(name: str, job: bytes, limits: Limits) -> Answer:
     plugins: dict[str, Any] = distributed.get_worker().plugins
     station = plugins[name]
     shared = plugins[f"{name}-workbench"].local(station.folder)

@@ -1,25 +1,33 @@
 """The worker process: reads pickled messages from its parent's pipe, and answers each job."""
 
+import faulthandler
+import logging
 import os
 import pickle
 import queue
 import signal
 import sys
 import threading
+import warnings
 from contextlib import suppress
 from importlib import import_module
 from typing import IO, Any
 
 from automl_core.errors import describe
 
+logger = logging.getLogger(__name__)
+
 
 def main() -> None:
     """The arguments name modules to import while the parent is still reading the table."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
-        os.dup2(nowhere.fileno(), 0)  # What a component prints or reads must miss the pipes.
-        os.dup2(nowhere.fileno(), 1)
+    with open(os.devnull, "rb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 0)  # What a component reads or prints must miss the pipes.
+    os.dup2(2, 1)  # The parent keeps standard error.
+    faulthandler.enable()  # A crash in compiled code leaves a traceback too.
+    logging.basicConfig(level=logging.INFO)
+    sys.breakpointhook = lambda *_, **__: logger.warning("breakpoint() stops only under --debug")
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     for module in sys.argv[1:]:
@@ -33,8 +41,10 @@ def main() -> None:
             new_shared, job, deadline = pickle.loads(inbox.get())
             if new_shared is not None:
                 shared = pickle.loads(new_shared)
-            answer = (job(shared, deadline), None)
+            with warnings.catch_warnings(action="ignore"):
+                answer = (job(shared, deadline), None)
         except Exception as error:
+            logger.exception("The job failed")
             answer = (None, describe(error))
         pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()

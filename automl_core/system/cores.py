@@ -1,0 +1,70 @@
+"""How many cores this process computes on, in its own threads and in its libraries'."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import Any
+
+_limit: ContextVar[int | None] = ContextVar("cores", default=None)
+
+
+def core_count() -> int:
+    """The cores that there are, within a container's quota and any `limited_cores`."""
+    from joblib import cpu_count  # Workers start sooner without it.
+
+    return min(cpu_count(), _limit.get() or sys.maxsize)
+
+
+def thread_variables(count: int) -> dict[str, str]:
+    """The environment in which numerical libraries start with so many threads."""
+    names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS")
+    return dict.fromkeys((*names, "VECLIB_MAXIMUM_THREADS"), str(count))
+
+
+@contextmanager
+def limited_cores(count: int | None) -> Iterator[None]:
+    """Inside, our threads, BLAS, OpenMP and Arrow keep to so many cores. `None` is no limit."""
+    if count is None or count >= core_count():
+        yield
+        return
+    import pyarrow
+
+    token, arrow_threads = _limit.set(count), pyarrow.cpu_count()
+    pyarrow.set_cpu_count(count)
+    try:
+        with _thread_pools(len(sys.modules)).limit(limits=count):
+            yield
+    finally:
+        pyarrow.set_cpu_count(arrow_threads)
+        _limit.reset(token)
+
+
+@contextmanager
+def limited_process(count: int | None) -> Iterator[None]:
+    """For a command, which owns its process: libraries that load inside are limited for good."""
+    limited = count is not None and 0 < count < (os.cpu_count() or 1)
+    added = thread_variables(count or 0).items() if limited else ()
+    unset = {name: value for name, value in added if name not in os.environ}
+    os.environ.update(unset)
+    try:
+        with limited_cores(count if limited else None):
+            yield
+    finally:
+        for name in unset:
+            del os.environ[name]
+
+
+def without_openmp_threads() -> AbstractContextManager[Any]:
+    """OpenMP's threads do not survive a fork: a child that calls on them waits for ever."""
+    return _thread_pools(len(sys.modules)).limit(limits=1, user_api="openmp")
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> Any:
+    """Finding the libraries takes milliseconds, so it is repeated only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
