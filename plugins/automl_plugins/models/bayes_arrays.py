@@ -1,7 +1,6 @@
 """A fitted naive Bayes model as plain arrays, which predict without scikit-learn."""
 
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 
@@ -17,14 +16,6 @@ class ClassGaussians:
     priors: np.ndarray
     classes: np.ndarray
     n_classes: int
-
-    @classmethod
-    def of(cls, fitted: Any) -> Self:
-        bayes = fitted.estimator
-        # Smoothing is a share of the largest variance, so constant columns alone get none.
-        variances = bayes.var_.astype(np.float64).clip(1e-12)
-        means = bayes.theta_.astype(np.float64)
-        return cls(means, variances, bayes.class_prior_, fitted.classes, fitted.n_classes)
 
     def predict_proba(self, X: Features) -> np.ndarray:
         scores = np.full((len(X), self.n_classes), -np.inf)

@@ -15,7 +15,9 @@ class Boosting(Protocol):
 
     def advance(self) -> None: ...
 
-    def watch_loss(self) -> float | None: ...
+    def watch_loss(self) -> float | None:
+        """Lower is better. A score such as AUC, which a space may ask for, is taken from 1."""
+        ...
 
 
 def boost_together(

@@ -5,15 +5,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from automl_core import Context, Features, Fold, Predictor, Rows
 from automl_plugins.models.boosting import boost_together, both_columns
 from automl_plugins.models.crosses import WithCrosses
+from automl_plugins.models.libraries import keywords_of, needing_openmp
+
+with needing_openmp():
+    import lightgbm
 
 # Below this a histogram's size, not its rows, would set the cost of a split.
 _CELLS_IN_HISTOGRAMS = 40_000
+# LightGBM never splits off a level with fewer rows than `cat_smooth`, or a set of levels with fewer
+# than `min_data_per_group`. Its defaults suit this many rows, and would hide a smaller table's
+# categories, so there both shrink in proportion.
+_ROWS_FOR_FULL_SMOOTHING = 10_000
+_CAT_SMOOTH, _MIN_DATA_PER_GROUP = 10.0, 100
+# The folds' shared loop and the table settle these, so LightGBM would ignore them.
+_SETTLED = ("early_stopping_round", "early_stopping_min_delta", "categorical_feature", "num_class")
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,19 @@ class LightGBM:
         self._trees = _Trees(rounds, native_categories, {"learning_rate": learning_rate, **params})
         self._crosses = crosses
 
+    @classmethod
+    def parameter_names(cls) -> dict[str, str]:
+        """Each name that a space may use, with the keyword that it stands for."""
+        # LightGBM's Python package has no public list of them.
+        aliases = lightgbm.basic._ConfigAliases._get_all_param_aliases()
+        names = {
+            alias: "rounds" if name == "num_iterations" else name
+            for name in aliases
+            if name not in _SETTLED
+            for alias in (name, *aliases[name])
+        }
+        return names | keywords_of(cls)
+
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
         if not self._crosses:
             return self._trees.fit_folds(folds, context)
@@ -67,6 +90,7 @@ class _Trees:
 
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
         n = context.n_classes
+        smoothing = min(1.0, len(folds[0].train) / _ROWS_FOR_FULL_SMOOTHING)
         params = {
             **({"objective": "binary"} if n == 2 else {"objective": "multiclass", "num_class": n}),
             "max_bin": int(np.clip(_CELLS_IN_HISTOGRAMS // len(folds[0].train.X.levels), 15, 255)),
@@ -77,7 +101,9 @@ class _Trees:
             "num_threads": context.threads,
             "seed": context.seed,
             "verbosity": -1,
+            "min_data_per_group": max(1, round(smoothing * _MIN_DATA_PER_GROUP)),
             **self.params,
+            "cat_smooth": smoothing * self.params.get("cat_smooth", _CAT_SMOOTH),
         }
         runs = [_Run(fold, params, n, self.native_categories) for fold in folds]
         kept = boost_together(runs, context, self.rounds, params["learning_rate"])
@@ -110,5 +136,7 @@ class _Run:
         self.booster.update()
 
     def watch_loss(self) -> float | None:
-        results = self.booster.eval_valid()
-        return results[0][2] if results else None
+        if not (results := self.booster.eval_valid()):
+            return None
+        _, _, value, higher_is_better = results[0][:4]
+        return 1 - value if higher_is_better else value

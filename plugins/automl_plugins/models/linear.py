@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from automl_core import Context, Features, Fold, Predictor, Rows
+from automl_plugins.models.libraries import keywords_of
 from automl_plugins.models.linear_arrays import LinearPredictor, Segments
 
 _MOST_SEGMENTS = 1_500
@@ -24,6 +25,10 @@ class SplineLogistic:
 
     def __init__(self, *, segments: int = 6, max_iter: int = 150, **params: Any) -> None:
         self._segments, self._max_iter, self._params = segments, max_iter, params
+
+    @classmethod
+    def parameter_names(cls) -> dict[str, str]:
+        return keywords_of(cls, LogisticRegression, without=("warm_start",))
 
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
         return [

@@ -7,13 +7,31 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import xgboost
 
 from automl_core import Context, Features, Fold, InputError, Predictor
 from automl_plugins.models.boosting import boost_together, both_columns
+from automl_plugins.models.libraries import keywords_of, needing_openmp
+
+with needing_openmp():
+    import xgboost
 
 _ROWS_WORTH_A_GPU = 50_000
 _MOST_LEVELS = 256  # The codes of a larger category are split as numbers.
+_MAXIMISED = ("auc", "pre", "map", "ndcg")  # How the names of such metrics begin.
+_ALIASES = {
+    "eta": "learning_rate",
+    "lambda": "reg_lambda",
+    "alpha": "reg_alpha",
+    "min_split_loss": "gamma",
+    "random_state": "seed",
+    "n_jobs": "nthread",
+    **dict.fromkeys(("n_estimators", "num_boost_round", "num_round"), "rounds"),
+}
+# What XGBoost's scikit-learn interface, which lists the other parameters, leaves out.
+_UNLISTED = (
+    *("seed", "nthread", "seed_per_iteration", "updater", "refresh_leaf", "max_cached_hist_node"),
+    *("sample_type", "normalize_type", "rate_drop", "one_drop", "skip_drop"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,12 +50,37 @@ class XGBoostPredictor:
     def __getstate__(self) -> dict[str, Any]:
         return {"model": self.model}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An older XGBoost may misread a model with no error, so it must give the same one back."""
+        self.__dict__.update(state)
+        content, made_with = _split_version(self.model)
+        if tuple(map(int, xgboost.__version__.split(".")[:2])) >= made_with:
+            return
+        if _split_version(bytes(self._booster.save_raw("ubj")))[0] != content:
+            wanted = ".".join(map(str, made_with))
+            raise InputError(
+                f"XGBoost {xgboost.__version__} would misread this model of XGBoost {wanted}. "
+                f"Install xgboost>={wanted}."
+            )
+
+
+def _split_version(model: bytes) -> tuple[bytes, tuple[int, ...]]:
+    """A model ends with its version: three numbers of a type byte and a value byte, then `}`."""
+    content, _, version = model.rpartition(b"version")
+    return content, (version[-6], version[-4])
+
 
 class XGBoost:
     """Other keywords are XGBoost's own parameters."""
 
     def __init__(self, *, rounds: int = 2000, learning_rate: float = 0.1, **params: Any) -> None:
         self._rounds, self._learning_rate, self._params = rounds, learning_rate, params
+
+    @classmethod
+    def parameter_names(cls) -> dict[str, str]:
+        """Each name that a space may use, with the keyword that it stands for."""
+        own = (*xgboost.XGBClassifier().get_xgb_params(), *_UNLISTED)
+        return {name: name for name in own} | keywords_of(cls) | _ALIASES
 
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
         n = context.n_classes
@@ -85,4 +128,8 @@ class _Run:
         self._done += 1
 
     def watch_loss(self) -> float | None:
-        return float(self.booster.eval(self._watch[0]).rpartition(":")[2]) if self._watch else None
+        if not self._watch:
+            return None
+        metric, _, value = self.booster.eval(self._watch[0]).rpartition("eval-")[2].rpartition(":")
+        maximised = metric.startswith(_MAXIMISED) and metric != "mape"
+        return 1 - float(value) if maximised else float(value)

@@ -12,11 +12,9 @@ from automl_plugins.networks.layers import (
     Output,
     Shape,
 )
+from automl_plugins.networks.perceptron_arrays import GATE_SPEED, RAMPS_SPAN
 
 _MAX_RAMPS = 1024
-_RAMPS_SPAN = 2.5  # Standard deviations, each side of the mean.
-# Gates have to open or close within a few hundred steps, so they move faster than other weights.
-_GATE_SPEED = 6.0
 
 
 class InputLayer(Linear):
@@ -38,11 +36,11 @@ class InputLayer(Linear):
             self.ramps = nn.Parameter(
                 torch.zeros(shape.n_folds, width, self.n_numbers, self.n_bins)
             )
-            self.reach = _RAMPS_SPAN / self.n_bins
+            self.reach = RAMPS_SPAN / self.n_bins
             centres = torch.arange(1.0 - self.n_bins, self.n_bins, 2) * self.reach
             self.register_buffer("centres", centres[:, None], persistent=False)
         if sparsity:
-            self.gates = nn.Parameter(torch.ones(shape.n_folds, 1, shape.n_inputs) / _GATE_SPEED)
+            self.gates = nn.Parameter(torch.ones(shape.n_folds, 1, shape.n_inputs) / GATE_SPEED)
 
     def forward(self, x: Tensor) -> Tensor:
         hidden = torch.baddbmm(self.bias, self._gated(self.weight), x)
@@ -55,17 +53,19 @@ class InputLayer(Linear):
     def penalty(self) -> Tensor | None:
         if not (self.training and self.sparsity):
             return None
-        return self.gates.abs().sum() * (self.sparsity * _GATE_SPEED)
+        return self.gates.abs().sum() * (self.sparsity * GATE_SPEED)
 
     def _gated(self, weight: Tensor) -> Tensor:
         """Gating the weights equals gating the inputs, and needs no gradient for each row."""
         if not self.sparsity:
             return weight
-        gates = self.gates[:, :, : weight.shape[2]] * _GATE_SPEED
+        gates = self.gates[:, :, : weight.shape[2]] * GATE_SPEED
         return weight * (gates if weight.ndim == 3 else gates[..., None])
 
 
 class Perceptron(nn.Module):
+    """It only trains: `PerceptronArrays` predicts from its weights."""
+
     def __init__(
         self,
         shape: Shape,

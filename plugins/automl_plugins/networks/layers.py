@@ -7,7 +7,8 @@ Attribute names, here and in the architectures, are the keys of saved weights: n
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,6 +22,18 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "sigmoid": torch.sigmoid,
     "tanh": torch.tanh,
 }
+# The most that `group_norm` takes in one call on CUDA.
+_MOST_GROUPS = 65_535
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,14 +137,20 @@ class BatchNorm(nn.Module):
         return torch.addcmul(self.bias, x - self.mean, scale)
 
     def _normalise_batch(self, x: Tensor) -> Tensor:
-        n_folds, width, n_rows = x.shape
+        n_rows = x.shape[2]
         n_ghosts = max(1, n_rows // (self.ghost_rows or n_rows))
         while n_rows % n_ghosts:
             n_ghosts -= 1
         # One group per fold, feature and ghost batch makes this a single fused kernel.
         weight, bias = (p.expand(-1, -1, n_ghosts).flatten() for p in (self.weight, self.bias))
-        groups = n_folds * width * n_ghosts
-        return torch.group_norm(x.reshape(1, groups, -1), groups, weight, bias, self.eps).view_as(x)
+        groups = x.reshape(len(weight), -1)
+        if len(groups) <= _MOST_GROUPS:
+            return self._normalise_groups(groups, weight, bias).view_as(x)
+        parts = (each.split(_MOST_GROUPS) for each in (groups, weight, bias))
+        return torch.cat(list(map(self._normalise_groups, *parts))).view_as(x)
+
+    def _normalise_groups(self, groups: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        return torch.group_norm(groups[None], len(groups), weight, bias, self.eps).squeeze(0)
 
 
 def measure_norms(network: nn.Module, x: Tensor) -> None:

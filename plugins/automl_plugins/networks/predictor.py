@@ -1,4 +1,4 @@
-"""A trained network, as arrays and settings. Loading one does not import torch; using it does."""
+"""A trained network, as arrays and settings. Only using one imports torch, and not an MLP."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -9,6 +9,7 @@ import numpy as np
 
 from automl_core import Features, Panel, Rows
 from automl_plugins.networks.panels import curve_panel, map_panels, rows_to_show
+from automl_plugins.networks.perceptron_arrays import PerceptronArrays
 
 if TYPE_CHECKING:
     from torch import nn
@@ -37,7 +38,12 @@ class FittedNetwork:
     best_epoch: int
 
     def predict_proba(self, X: Features) -> np.ndarray:
-        return np.concatenate([output.logits[0].softmax(0).numpy().T for output in self._run(X)])
+        if self.architecture == "perceptron":
+            logits = np.hstack([self._perceptron.logits(x) for x in self._batches(X)]).T
+        else:
+            logits = np.hstack([output.logits[0].numpy() for output in self._run(X)]).T
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
 
     def inspect(self, X: Features) -> dict[str, np.ndarray]:
         """What the network looked at, with a first axis of rows.
@@ -60,17 +66,30 @@ class FittedNetwork:
         maps = map_panels(self.inspect(shown.X), labels, rows.X.names) if labels else []
         return [curve_panel(self.curves, self.best_epoch), *maps]
 
+    def _batches(self, X: Features) -> Iterator[np.ndarray]:
+        """Each is `(inputs, rows)`, in double precision."""
+        for start in range(0, max(1, len(X)), _BATCH_ROWS):
+            dense = X.dense[start : start + _BATCH_ROWS]
+            x = np.zeros((len(self.sources), len(dense)))
+            x[: dense.shape[1]] = dense.T
+            yield x
+
     def _run(self, X: Features) -> Iterator["Output"]:
         import torch
 
-        network = self._network
-        for start in range(0, max(1, len(X)), _BATCH_ROWS):
-            dense = X.dense[start : start + _BATCH_ROWS]
-            x = np.zeros((1, len(self.sources), len(dense)))
-            x[0, : dense.shape[1]] = dense.T
-            with torch.inference_mode():
-                output = network(torch.from_numpy(x))
+        from automl_plugins.networks.layers import torch_threads
+
+        for x in self._batches(X):
+            # In a forked child, as web servers make, torch would wait for threads that are gone.
+            with torch_threads(1):
+                network = self._network
+                with torch.inference_mode():
+                    output = network(torch.from_numpy(x[None]))
             yield output
+
+    @cached_property
+    def _perceptron(self) -> PerceptronArrays:
+        return PerceptronArrays.of(self.weights, self.settings)
 
     @cached_property
     def _network(self) -> "nn.Module":

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from automl_core import Context, Fold, InputError, Rows, SkipTrial, Stopper
 from automl_plugins.networks.batches import BatchOrder, StackedRows
-from automl_plugins.networks.layers import Head, Seeded, Shape, measure_norms
+from automl_plugins.networks.layers import Head, Seeded, Shape, measure_norms, torch_threads
 from automl_plugins.networks.optimisers import RATE_FACTORS, SCHEDULES, optimiser
 from automl_plugins.networks.settings import Training
 
@@ -46,7 +46,7 @@ def train(
     make_order: OrderFactory,
 ) -> Trained:
     """Train until the epochs, the patience or the time run out. All folds keep the same epoch."""
-    with _threads(context.threads), torch.enable_grad():
+    with torch_threads(context.threads), torch.enable_grad():
         trainer = _Trainer(network, shape, folds, context, settings, make_order)
         stopper = Stopper(context, settings.patience or math.inf)
         curves, best = [], {}
@@ -199,13 +199,3 @@ def _device(name: str) -> torch.device:
     if name != "cpu" and not name.startswith("cuda"):
         raise InputError(f"There is no device {name!r}. Choose from: auto, cpu, cuda.")
     return torch.device(name)
-
-
-@contextmanager
-def _threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

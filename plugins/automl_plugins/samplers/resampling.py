@@ -18,6 +18,10 @@ from automl_plugins.samplers.sizes import class_sizes, grown_sizes, shrunk_sizes
 
 Table = tuple[np.ndarray, np.ndarray]
 
+# ADASYN calls it an error when each row's share of a small gap rounds down to nothing, and when a
+# class lies so far from the others that none of its rows is hard. That class is left as it is.
+_NOTHING_TO_ADD = ("No samples will be generated", "Not any neig")
+
 
 class _Resampler(BaseEstimator):
     """Calls `resample(X, y, rng)`, which fits its settings to the fold's own class sizes."""
@@ -119,9 +123,8 @@ def _synthesis(method: Callable[[int, int], Any], balance: float, neighbours: in
 def _new_rows(grower: Any, X: np.ndarray, y: np.ndarray) -> Table:
     try:
         grown_X, grown_y = grower.fit_resample(X, y)
-    except ValueError as error:
-        # ADASYN rounds each row's share of a small gap down to nothing, and calls that an error.
-        if "No samples will be generated" not in str(error):
+    except (ValueError, RuntimeError) as error:
+        if not str(error).startswith(_NOTHING_TO_ADD):
             raise
         grown_X, grown_y = X, y
     return grown_X[len(y) :], grown_y[len(y) :]

@@ -61,11 +61,29 @@ def test_tied_neighbours_all_vote():
     np.testing.assert_allclose(proba[:, 1], 0.3)
 
 
-def test_naive_bayes_agrees_with_scikit_learn():
+def test_naive_bayes_agrees_with_scikit_learn_but_for_its_rounding():
     train, test = split(3)
     expected = GaussianNB(var_smoothing=0.1).fit(train.X.dense, train.y).predict_proba(test.dense)
     proba = fit(NaiveBayes(var_smoothing=0.1), train, 3).predict_proba(test)
-    np.testing.assert_allclose(proba, expected, atol=1e-5)
+    assert np.abs(proba - expected).mean() < 0.015
+
+
+@pytest.mark.parametrize("copies", [1, 50])
+def test_naive_bayes_stores_nothing_of_a_class_of_two_rows(copies):
+    train, _ = split(2)
+    train = replace(train, y=np.where(np.arange(300) < 2, 2, train.y), unit=np.arange(300))
+    train = train.take(np.r_[np.repeat([0, 1], copies), 2:300])
+    stored = fit(NaiveBayes(var_smoothing=1e-9), train, 3)
+    assert stored.means[2] == pytest.approx(train.X.dense.mean(axis=0), abs=0.1)
+    assert stored.variances[2] == pytest.approx(train.X.dense.var(axis=0), rel=0.1)
+
+
+def test_the_row_that_one_naive_bayes_fold_lacks_cannot_be_had_by_subtraction():
+    train, _ = split(2)
+    whole, short = (fit(NaiveBayes(), rows, 2) for rows in (train, train.take(slice(1, None))))
+    label, size = train.y[0], np.sum(train.y == train.y[0])
+    guess = size * whole.means[label] - (size - 1) * short.means[label]
+    assert np.abs(guess - train.X.dense[0]).max() > 0.5
 
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=repr)

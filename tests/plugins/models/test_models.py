@@ -1,15 +1,19 @@
+import pickle
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import xgboost
 from sklearn import ensemble, linear_model, tree
 from sklearn.metrics import roc_auc_score
 
-from automl_core import Context, Features, Fold, Rows
+from automl_core import Context, Features, Fold, InputError, Rows
 from automl_plugins.models import trees
+from automl_plugins.models.libraries import needing_openmp
 from automl_plugins.models.lightgbm import LightGBM
 from automl_plugins.models.linear import Logistic, SplineLogistic
-from automl_plugins.models.xgboost import XGBoost
+from automl_plugins.models.xgboost import XGBoost, XGBoostPredictor
 
 
 def fold(native, y, levels=None):
@@ -18,10 +22,11 @@ def fold(native, y, levels=None):
     return Fold(Rows(train, y[:cut]), Rows(train.like(native[cut:].astype(np.float32)), y[cut:]))
 
 
-def blobs(classes):
+def blobs(classes, decimals=8):
     rng = np.random.default_rng(0)
     codes = rng.integers(len(classes), size=600)
-    return fold(rng.normal(size=(600, 4)) + codes[:, None], np.array(classes)[codes])
+    native = (rng.normal(size=(600, 4)) + codes[:, None]).round(decimals)
+    return fold(native, np.array(classes)[codes])
 
 
 def held_out_auc(learner, data):
@@ -41,7 +46,7 @@ def held_out_auc(learner, data):
     ],
 )
 def test_stored_arrays_predict_what_scikit_learn_does(learner, original, classes):
-    data = blobs(classes)
+    data = blobs(classes, decimals=1)  # So that histogram boosting has a bin for each value.
     (predictor,) = learner.fit_folds([data], Context(n_classes=4, seed=5))
     original.set_params(random_state=5).fit(data.train.X.dense, data.train.y)
     expected = np.zeros((len(data.watch), 4))
@@ -93,3 +98,70 @@ def test_crosses_find_risky_cells_and_invent_none():
     assert held_out_auc(LightGBM(rounds=40, num_leaves=8, crosses=2), data) > plain + 0.08
     shuffled = fold(native, (rng.random(15_000) < 0.1).astype(int))
     assert held_out_auc(LightGBM(crosses=4), shuffled) == pytest.approx(0.5, abs=0.04)
+
+
+def test_lightgbm_finds_a_category_of_many_levels_in_a_small_table():
+    rng = np.random.default_rng(0)
+    level = rng.integers(20, size=600)
+    y = (rng.random(600) < np.where(level % 5 == 2, 0.9, 0.02)).astype(int)
+    data = fold(np.column_stack([level, rng.normal(size=(600, 3))]), y, [20, 0, 0, 0])
+    assert held_out_auc(LightGBM(cat_smooth=30, bagging_fraction=0.8), data) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("model", "metric"),
+    [
+        (LightGBM, {"metric": "auc"}),
+        (LightGBM, {"metric": "average_precision"}),
+        (XGBoost, {"eval_metric": "aucpr"}),
+    ],
+)
+def test_a_booster_stops_where_a_score_is_highest(model, metric):
+    rng = np.random.default_rng(0)
+    native = rng.normal(size=(900, 8))
+    data = fold(native, (native.sum(axis=1) > 1).astype(int))
+    assert held_out_auc(model(rounds=60, max_depth=1, learning_rate=0.3, **metric), data) > 0.9
+
+
+def test_histogram_boosting_bins_weighted_columns_itself_and_loses_nothing(monkeypatch):
+    original, distinct = ensemble.HistGradientBoostingClassifier.fit, []
+
+    def fit(self, X, *arguments, **options):
+        distinct.extend(len(np.unique(column)) for column in X.T)
+        return original(self, X, *arguments, **options)
+
+    data = blobs((0, 1))
+    data = replace(data, train=data.train.reweighted(np.array([1.0, 5.0])))
+    theirs = ensemble.HistGradientBoostingClassifier(max_iter=5)
+    theirs.fit(data.train.X.dense, data.train.y, data.train.weight)
+    expected = roc_auc_score(data.watch.y, theirs.predict_proba(data.watch.X.dense)[:, 1])
+    monkeypatch.setattr(ensemble.HistGradientBoostingClassifier, "fit", fit)
+    assert held_out_auc(trees.HistogramBoosting(max_iter=5), data) > expected - 0.02
+    assert 200 < max(distinct) <= 255  # With more, scikit-learn takes its slow weighted quantiles.
+
+
+def test_histogram_boosting_refuses_splits_that_it_cannot_store():
+    with pytest.raises(InputError, match="categorical_features"):
+        trees.HistogramBoosting(categorical_features=[0])
+
+
+def test_a_later_xgboost_model_opens_only_if_this_release_reads_all_of_it():
+    (fitted,) = XGBoost(rounds=3).fit_folds([blobs((0, 1))], Context(n_classes=2))
+    major = int(xgboost.__version__.partition(".")[0])
+    later = fitted.model[:-6] + bytes([major + 1]) + fitted.model[-5:]
+    assert pickle.loads(pickle.dumps(XGBoostPredictor(later))).model == later
+    with_news = later.replace(b"learner{", b"learner{L" + (3).to_bytes(8) + b"newi\1", 1)
+    with pytest.raises(InputError, match=rf"misread .* Install xgboost>={major + 1}\."):
+        pickle.loads(pickle.dumps(XGBoostPredictor(with_news)))
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        OSError("libgomp.so.1: cannot open shared object file: No such file or directory"),
+        xgboost.core.XGBoostError("dlopen(libxgboost.dylib): not loaded: @rpath/libomp.dylib"),
+    ],
+)
+def test_a_system_without_openmp_is_told_what_to_install(error):
+    with pytest.raises(InputError, match=r"libgomp1.*brew install libomp"), needing_openmp():
+        raise error

@@ -58,11 +58,6 @@ def test_tiny_missing_and_nearly_equal_classes_all_survive(sample, name, sizes):
     assert set(sample(name, rows).y) == set(rows.y)
 
 
-def test_adasyn_says_why_it_cannot_grow_separate_blobs(sample):
-    with pytest.raises(RuntimeError, match="ADASYN is not suited"):
-        sample("adasyn", overlapping(60, 12, gap=50))
-
-
 def test_adasyn_grows_a_class_to_about_the_largest(sample):
     assert np.bincount(sample("adasyn", overlapping(160, 20)).y)[1] == pytest.approx(160, abs=10)
 
@@ -81,3 +76,11 @@ def test_class_weight_builds_on_the_users_weights(sample, balance, ratio):
     assert common / rare == pytest.approx(ratio)
     assert weighted.weight[1] == pytest.approx(2 * weighted.weight[0])
     assert weighted.weight.mean() == pytest.approx(1)
+
+
+def test_adasyn_leaves_a_class_with_no_hard_row_as_it_is(sample):
+    y = np.repeat([0, 1, 2], [100, 20, 20])
+    native = np.random.default_rng(0).normal(size=(len(y), 3)) + 50 * (y == 2)[:, None]
+    sizes = np.bincount(sample("adasyn", Rows(Features.fit(native), y), balance=1.0).y)
+    assert sizes[1] > 80
+    assert sizes[2] == 20
