@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from automl_core.adapters import ClassifierLearner as ClassifierLearner
     from automl_core.classifier import AutoMLClassifier as AutoMLClassifier
+    from automl_core.components.sweep import Sweep as Sweep
     from automl_core.errors import InputError as InputError
     from automl_core.errors import SearchError as SearchError
     from automl_core.errors import SkipTrial as SkipTrial
@@ -48,6 +49,7 @@ _EXPORTS = {
     "adapters": "ClassifierLearner",
     "workflows.audit": "audit_rows",
     "classifier": "AutoMLClassifier",
+    "components.sweep": "Sweep",
     "errors": "InputError SearchError SkipTrial",
     "feature_steps": "ColumnMaker FeatureStep InnerFolds NewColumns",
     "features": "Features",

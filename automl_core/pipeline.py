@@ -142,17 +142,19 @@ class Pipeline:
             return np.concatenate(list(threads.map(self._blend, batches)))
 
     def _blend(self, rows: Coded) -> np.ndarray:
-        blended = np.zeros((len(rows), len(self.state.rule)))
+        """Each fold's models are finished just as for its held-out rows, and then averaged."""
+        state, shape = self.state, (-1, len(rows), len(self.state.rule))
         if not len(rows):
-            return blended
-        views = Views(rows, self.state.encoders, self._steps)
-        for member, predictors in zip(self.state.members, self._predictors, strict=True):
-            raw = sum(
+            return np.zeros(shape[1:])
+        views, mixed = Views(rows, state.encoders, self._steps), np.zeros(1)
+        for member, predictors in zip(state.members, self._predictors, strict=True):
+            raws = [
                 each.predict_proba(views.of(fold, member.steps_of(fold)))
                 for fold, each in enumerate(predictors)
-            )
-            blended += member.weight * member.calibration(np.maximum(raw, 0) / len(predictors))
-        return blended
+            ]
+            raw = np.mean(raws, axis=0) if state.averages_first else np.concatenate(raws)
+            mixed = mixed + member.weight * member.calibration(np.maximum(raw, 0))
+        return (state.final(mixed) if state.final else mixed).reshape(shape).mean(axis=0)
 
     @cached_property
     def _predictors(self) -> list[list[Predictor]]:

@@ -28,9 +28,10 @@ def test_a_run_folder_serves_every_command(tmp_path):
     shutil.unpack_archive(STORED / "run.zip", run := tmp_path / "run", "zip")
     check_predictions(pipeline(run), "run.csv")
     automl("retune", run, "--out", tmp_path / "same")
-    check_predictions(pipeline(tmp_path / "same"), "run.csv")
+    # The same members, but finished as today's pipelines are.
+    assert summary(tmp_path / "same")["blend"] == summary(run)["blend"]
     assert summary(tmp_path / "same")["estimate"]["auc"]["value"] == pytest.approx(
-        summary(run)["estimate"]["auc"]["value"]
+        summary(run)["estimate"]["auc"]["value"], abs=0.01
     )
     automl("report", run)
     assert automl("audit", run, "--top", 3).stdout

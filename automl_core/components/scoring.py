@@ -4,7 +4,7 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -22,15 +22,30 @@ Scored = TypeVar("Scored")
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """True classes, probabilities and decisions for some rows."""
+    """True classes, probabilities and decisions for some rows.
+
+    `count` is how many rows each stands for, whatever the user's weights. By default it is one.
+    """
 
     y: np.ndarray
     proba: np.ndarray
     decided: np.ndarray
     weight: np.ndarray
+    count: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.y[rows], self.proba[rows], self.decided[rows], self.weight[rows])
+        count = None if self.count is None else self.count[rows]
+        y, proba, decided = self.y[rows], self.proba[rows], self.decided[rows]
+        return type(self)(y, proba, decided, self.weight[rows], count)
+
+    def scaled(self, factors: np.ndarray) -> Self:
+        """As if each row occurred so many times as often."""
+        count = factors if self.count is None else self.count * factors
+        return replace(self, weight=self.weight * factors, count=count)
+
+    @property
+    def unweighted(self) -> Self:
+        return replace(self, weight=np.ones(len(self.y)) if self.count is None else self.count)
 
     @cached_property
     def confusion(self) -> np.ndarray:
@@ -41,10 +56,14 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Metric:
-    """A metric of a task. With two classes its function sees the `positive` one as 1."""
+    """A metric of a task. With two classes its function sees the `positive` one as 1.
+
+    One that `counts_rows` ignores the user's weights.
+    """
 
     spec: MetricSpec
     positive: int = 1
+    counts_rows: bool = False
 
     @property
     def name(self) -> str:
@@ -56,6 +75,7 @@ class Metric:
         return 1 if self.spec.maximize else -1
 
     def __call__(self, rows: Predictions) -> float:
+        rows = rows.unweighted if self.counts_rows else rows
         if self.spec.takes == "confusion":
             return self.of_confusion(rows.confusion)
         second = rows.proba if self.spec.takes == "proba" else rows.decided

@@ -28,6 +28,11 @@ class Sweep:
         ends = np.append(np.flatnonzero(np.diff(ranked)), len(order) - 1)
         return cls(ranked[ends], np.cumsum(weight * positive[order])[ends], np.cumsum(weight)[ends])
 
+    def above(self, threshold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The `hits` and `flagged` of any thresholds, counting the scores that exceed them."""
+        passed = np.searchsorted(-self.thresholds, -threshold)
+        return np.append(0.0, self.hits)[passed], np.append(0.0, self.flagged)[passed]
+
     @property
     def alarms(self) -> np.ndarray:
         """Per threshold, the weight of the other classes' rows at or above it."""

@@ -67,6 +67,8 @@ class PipelineState:
         audited: The classes that an audit looks for.
         objective: The run's, with `positive` always named.
         steps: The members' pickled feature steps, each held once.
+        final: Calibrates the blend, where it has several members or aims at the next period.
+        averages_first: Format 1 averaged the folds' raw probabilities, and then calibrated them.
     """
 
     libraries: dict[str, str]
@@ -80,6 +82,8 @@ class PipelineState:
     objective: Objective
     roles: Roles
     steps: dict[str, bytes] = field(default_factory=dict)
+    final: Calibration | None = None
+    averages_first: bool = True
 
     def to_stored(self) -> Stored:
         plain = {
@@ -90,6 +94,7 @@ class PipelineState:
             "background": asdict(self.background),
             "objective": asdict(self.objective),
             "roles": asdict(self.roles),
+            "final": self.final and asdict(self.final),
         }
         return stamped(vars(self) | plain)
 
@@ -104,5 +109,6 @@ class PipelineState:
             "background": Background(**plain["background"]),
             "objective": Objective(**plain["objective"]),
             "roles": Roles(**plain["roles"]),
+            "final": Calibration(**plain["final"]) if plain.get("final") else None,
         }
         return cls(**(plain | typed))

@@ -1,15 +1,18 @@
 """Turn a model's raw probabilities into ones that match the true class frequencies."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from automl_core.recipe.heldout import HeldOut
+from automl_core.recipe.outlook import Outlook
 
 # A negative slope would turn a model that is worse than chance on these rows into a good one.
 _SLOPE_RANGE = (0.02, 8.0)
 _SLOPE_PRIOR = 0.5  # In rows' worth of evidence that the slope is 1.
 _LEAST_FLOOR = 1e-9
+_LEAN_TO_USUAL = 0.01  # As much evidence as log-odds that differ by 0.14 between blocks.
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,49 @@ def level(raw: np.ndarray, held: HeldOut) -> np.ndarray:
     if spread.max() < 1e-7 and sizes.max() > 1:  # No fold's model tells any two rows apart.
         return np.tile(held.shares, (len(raw), 1))
     offsets = _centred(np.log(held.priors + _LEAST_FLOOR))
-    if np.abs(offsets).max() < 0.002:
+    if np.abs(offsets).max() < 0.002 and not held.ordered:
         return raw
     logs = np.log(raw + np.float64(_LEAST_FLOOR))
-    response = _centred(np.add.reduceat(logs, starts) / sizes[:, None])
-    follows = np.clip((offsets[present] * response).sum() / (offsets**2).sum(), 0, 1)
-    levelled = _softmax(logs - follows * offsets[held.fold])
+    if held.timeline:
+        shifts = _shifts_from_next_period(raw, held, held.timeline.prior)
+    else:
+        response = _centred(np.add.reduceat(logs, starts) / sizes[:, None])
+        shifts = offsets * np.clip((offsets[present] * response).sum() / (offsets**2).sum(), 0, 1)
+    levelled = _softmax(logs - shifts[held.fold])
     return np.where((raw == 0) & (levelled < 1e-6), 0, levelled)
+
+
+def _shifts_from_next_period(raw: np.ndarray, held: HeldOut, prior: np.ndarray) -> np.ndarray:
+    """Per block, how far its log-probabilities lie from the saved model's in the next period.
+
+    They differ in two ways. The saved model trains on other class shares. And where the columns
+    show why a class grows more frequent, a model follows that by itself, so that calibrating it
+    to the new shares would count the change twice. Both show in the rows of the commonest class.
+    """
+    n_blocks, n_classes = held.priors.shape
+    common = held.y == prior.argmax()
+    blocks, weight = held.fold[common], held.weight[common]
+    mass = np.array([np.bincount(blocks, weight * each, n_blocks) for each in raw[common].T]).T
+    totals = np.bincount(held.fold * n_classes + held.y, held.weight, held.priors.size)
+    shares = np.array([Outlook.steady(each).shares for each in totals.reshape(n_blocks, -1)])
+    causes = [np.log(held.priors.clip(_LEAST_FLOOR) / prior)]
+    if not held.replay:  # A block's own shares were not known at the time.
+        causes.append(np.log(shares / held.shares))
+    seen = mass.min(axis=1) > 0
+    if seen.sum() < 2:
+        return np.zeros_like(mass)
+    design = np.array([_centred(cause[seen]).ravel() for cause in causes])
+    response = _centred(np.log(mass[seen])).ravel()
+    # Few blocks cannot tell the two apart, so the fit leans to the usual case: the prior alone.
+    usual = np.array([1.0, 0.0])[: len(causes)]
+    normal = design @ design.T + _LEAN_TO_USUAL * np.eye(len(causes))
+    follows = np.linalg.solve(normal, design @ response + _LEAN_TO_USUAL * usual)
+    for _ in range(3):  # Keep each within 0 and 1, and let the other make up for it.
+        for cause in range(len(causes)):
+            follows = follows.clip(0, 1)
+            pull = design[cause] @ response + _LEAN_TO_USUAL * usual[cause]
+            follows[cause] += (pull - normal[cause] @ follows) / normal[cause, cause]
+    return np.tensordot(follows.clip(0, 1), causes, axes=1)
 
 
 def _centred(matrix: np.ndarray) -> np.ndarray:
@@ -63,19 +102,23 @@ def _centred(matrix: np.ndarray) -> np.ndarray:
     return matrix - matrix.mean(axis=1, keepdims=True)
 
 
-def fit_calibrations(levelled: np.ndarray, held: HeldOut) -> list[Calibration]:
-    """A calibration for each of `held.splits`."""
+def fit_calibrations(
+    levelled: np.ndarray, held: HeldOut, targets: Mapping[int, Outlook]
+) -> list[Calibration]:
+    """A calibration for each split in `targets`, to the class shares that it has there."""
     floor = _floor(levelled)
     logs = np.log(levelled + np.float64(floor))
     centre = held.weight @ logs / held.weight.sum()
     logs -= centre
-    start = np.append(1.0, np.log(held.shares))
-    calibrations = []
-    for places, _ in held.splits:
-        weight = held.balanced_weight(places)
+    calibrations, start, shares = [], np.append(1.0, np.zeros(len(centre))), np.ones(len(centre))
+    for split, target in targets.items():
+        places, _ = held.splits[split]
+        weight = held.weight_for(target, places)
         weight /= weight.mean()
-        # The optimum is unique, so starting from the last one saves steps and changes nothing.
-        start = _newton(logs[places], held.y[places], weight, held.shares, start)
+        # The optimum is unique, so starting near the last one saves steps and changes nothing.
+        start[1:] += np.log(target.shares / shares)
+        shares = target.shares
+        start = _newton(logs[places], held.y[places], weight, shares, start)
         slope = float(start[0])
         calibrations.append(Calibration(floor, slope, (start[1:] - slope * centre).tolist()))
     return calibrations

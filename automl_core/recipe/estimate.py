@@ -1,81 +1,175 @@
 """Scores with 95% intervals, from one bootstrap that serves every metric."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from automl_core.components.scoring import Metric, Predictions, on_all_cores, score
+from automl_core.components.scoring import Metric, Predictions, class_rates, on_all_cores, score
+from automl_core.recipe.goal import RATES
+from automl_core.recipe.heldout import HeldOut
+from automl_core.recipe.outlook import Outlook, drift_variance, reweighted
 
 _Z = 1.96
 # Folds share training rows, so their errors move together, which resampling rows cannot see.
-CROSS_VALIDATION_WIDENING = 1.15
+_CROSS_VALIDATION_WIDENING = 1.15
+# Student's t in place of `_Z`, for a variance that rests on a handful of blocks.
+_Z_OF_FEW_BLOCKS = 2.5
+# A class's made-up row counts for 1/e of its weight in a ranking once the class has so many rows.
+_ROWS_TO_FADE_PRIOR = 15
 _REPLICATES = (30, 200)
 _CELLS_TO_SCORE = 1_500_000
 _CELLS_WORTH_THREADS = 50_000
 
+Interval = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Replicate:
+    """One resample, as metrics of probabilities and of decisions see it."""
+
+    ranked: Predictions
+    decided: Predictions
+
+    def seen_by(self, metric: Metric) -> Predictions:
+        return self.ranked if metric.spec.takes == "proba" else self.decided
+
 
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
-    """A Bayesian bootstrap over units: rows of one group, or repeats of one row, move together."""
+    """A Bayesian bootstrap over units: rows of one group, or repeats of one row, move together.
+
+    With each row's `block` of time and an `outlook`, intervals are for the next period.
+    """
 
     unit: np.ndarray
     multiplicity: np.ndarray
     widening: float = 1.0
+    block: np.ndarray | None = None
+    outlook: Outlook | None = None
 
-    def estimate(self, metrics: Sequence[Metric], rows: Predictions) -> dict[str, dict[str, Any]]:
+    @classmethod
+    def of(cls, held: HeldOut) -> Self:
+        places = held.scored
+        shuffled = cls(held.unit[places], held.multiplicity[places], _CROSS_VALIDATION_WIDENING)
+        if held.ordered:
+            return replace(shuffled, block=held.block[places], outlook=held.outlook)
+        return shuffled
+
+    def estimate(self, metrics: Sequence[Metric], rows: Predictions) -> dict[str, Interval]:
         """Per metric: `value`, `low` and `high`, or `None` for each and a `reason`."""
         scores = score(metrics, rows)
         usable = [metric for metric in metrics if metric.name in scores.values]
         apply = on_all_cores if rows.proba.size > _CELLS_WORTH_THREADS else map
-        draws = [each.values for each in apply(partial(score, usable), self._replicates(rows))]
-        estimates: dict[str, dict[str, Any]] = {}
+        draws = list(apply(partial(_scores_of, usable), self.replicates(rows)))
+        blocks, mixes = ([score(usable, e).values for e in each] for each in self._periods(rows))
+        estimates: dict[str, Interval] = {}
         for name in (metric.name for metric in metrics):
             if name in scores.values:
-                values = [draw[name] for draw in draws if name in draw]
-                estimates[name] = self._interval(scores.values[name], values)
+                found = ([e[name] for e in each if name in e] for each in (draws, blocks, mixes))
+                estimates[name] = self.interval(scores.values[name], *found)
             else:
                 missing = dict.fromkeys(("value", "low", "high"))
                 estimates[name] = {**missing, "reason": scores.reasons[name]}
         return estimates
 
-    def difference(self, metric: Metric, rows: Predictions, base: Predictions) -> dict[str, float]:
+    def class_intervals(self, rows: Predictions) -> list[dict[str, list[float] | None]]:
+        """Per class, the low and high ends of each of its `RATES` against the rest."""
+        own = class_rates(rows.confusion)
+        samples = ((each.decided for each in self.replicates(rows)), *self._periods(rows))
+        rates = [[class_rates(each.confusion) for each in sample] for sample in samples]
+
+        def ends(name: str, code: int) -> list[float] | None:
+            if np.isnan(own[name][code]):
+                return None
+            values = (np.array([each[name][code] for each in sample]) for sample in rates)
+            found = self.interval(float(own[name][code]), *(v[~np.isnan(v)] for v in values))
+            return [found["low"], found["high"]]
+
+        return [{name: ends(name, code) for name in RATES} for code in range(len(rows.confusion))]
+
+    def difference(self, metric: Metric, rows: Predictions, base: Predictions) -> Interval:
         """The metric on `rows` less that on `base`, with both resampled alike."""
-        pairs = zip(self._replicates(rows), self._replicates(base), strict=True)
-        values = [metric(first) - metric(second) for first, second in pairs]
-        return self._interval(metric(rows) - metric(base), values)
+        pairs = zip(self.replicates(rows), self.replicates(base), strict=True)
+        values = [metric(a.seen_by(metric)) - metric(b.seen_by(metric)) for a, b in pairs]
+        return self.interval(metric(rows) - metric(base), values)
 
-    def _interval(self, value: float, draws: list[float]) -> dict[str, float]:
-        values = np.array([*draws, value])
-        half = _Z * self.widening * float(values.std())
-        low, high = value - half, value + half
-        if values.min() >= -1e-9:
-            # Near an end of its range a score is skewed, which only the quantiles show.
-            top = 1.0 if values.max() <= 1 + 1e-9 else np.inf
-            low = min(low, float(np.quantile(values, 0.025)))
-            high = max(high, float(np.quantile(values, 0.975)))
-            low, high = max(low, 0.0), min(high, top)
-        return {"value": value, "low": low, "high": high}
+    def interval(self, value: float, draws: Any, blocks: Any = (), mixes: Any = ()) -> Interval:
+        """From a score's values in the replicates and, for the next period, in `_periods`."""
+        values = np.append(draws, value)
+        below = above = _Z * self.widening * float(values.std())
+        bounded = values.min() >= -1e-9
+        if bounded:  # Near an end of its range a score is skewed, which only the quantiles show.
+            low, high = np.quantile(values, (0.025, 0.975))
+            below, above = max(below, value - low), max(above, high - value)
+        drift = _Z_OF_FEW_BLOCKS**2 * drift_variance(blocks, len(blocks) * float(values.var()))
+        moves = np.append(mixes, value) - value
+        low = value - np.sqrt(below**2 + moves.min() ** 2 + drift)
+        high = value + np.sqrt(above**2 + moves.max() ** 2 + drift)
+        if bounded:
+            low, high = max(low, 0.0), min(high, 1.0 if values.max() <= 1 + 1e-9 else np.inf)
+        return {"value": value, "low": float(low), "high": float(high)}
 
-    def _replicates(self, rows: Predictions) -> Iterator[Predictions]:
+    def _periods(self, rows: Predictions) -> tuple[list[Predictions], list[Predictions]]:
+        """The two ways in which the next period may differ from these rows.
+
+        Its classes may be harder or easier to tell apart, as in one block or another. And their
+        shares may lie at either end of the outlook's interval.
+        """
+        if self.block is None or self.outlook is None:
+            return [], []
+        blocks = [rows.take(self.block == number) for number in np.unique(self.block)]
+        whole = [each for each in blocks if len(np.unique(each.y)) > 1]
+        return (
+            [_with_shares(each, self.outlook.shares) for each in whole],
+            [_with_shares(rows, self.outlook.shifted(z)) for z in (-_Z, _Z)],
+        )
+
+    def replicates(self, rows: Predictions) -> Iterator[Replicate]:
+        """Each has two made-up rows a class, as a weak prior: one decided rightly and one not.
+
+        Without them, three rare rows that were all found would give an interval of no width. With
+        two classes this is Jeffreys' prior. They rank at random, which a few dozen rows overrule.
+        """
         rng = np.random.default_rng(0)
         _, first, unit = np.unique(self.unit, return_index=True, return_inverse=True)
         # A thinned row stands for several, whose weights would have averaged out.
         shape = np.where(np.bincount(unit) == 1, self.multiplicity[first], 1.0)
-        classes = np.unique(rows.y)
-        totals = np.bincount(rows.y, rows.weight)
-        typical = np.median(rows.weight / self.multiplicity)
-        y = np.append(rows.y, classes)
+        n_classes, classes = rows.proba.shape[1], np.unique(rows.y)
+        repeats = len(unit) / len(first)
+        sizes = np.bincount(rows.y, self.multiplicity)[classes] / repeats
+        fading = np.exp(-sizes / _ROWS_TO_FADE_PRIOR)
+        typical = [np.median((rows.weight / self.multiplicity)[rows.y == c]) for c in classes]
+        y = np.concatenate([rows.y, classes, classes])
+        weight = np.concatenate([rows.weight, typical, typical])
+        count = np.append(rows.unweighted.weight, np.ones(2 * len(classes)))
+        shares = np.bincount(rows.y, rows.weight, n_classes) / rows.weight.sum()
         for _ in range(int(np.clip(_CELLS_TO_SCORE // rows.proba.size, *_REPLICATES))):
-            # The classes share one more row, predicted at random, as a weak prior. Without it,
-            # three rare rows that were all found would give an interval of no width.
-            places = np.append(np.arange(len(unit)), rng.integers(len(unit), size=len(classes)))
-            weight = np.append(
-                rows.weight * (rng.standard_gamma(shape) / shape)[unit],
-                typical * rng.standard_gamma(1 / len(classes), len(classes)),
+            wrong = (classes + rng.integers(1, n_classes, len(classes))) % n_classes
+            proba = np.vstack(
+                [rows.proba, rows.proba[rng.integers(len(unit), size=len(y) - len(unit))]]
             )
-            drawn = np.bincount(y, weight).clip(1e-12)
-            weight *= (totals / drawn)[y]
-            yield Predictions(y, rows.proba[places], rows.decided[places], weight)
+            padded = Predictions(
+                y, proba, np.concatenate([rows.decided, classes, wrong]), weight, count
+            )
+            drawn = (rng.standard_gamma(shape) / shape)[unit]
+            priors = (np.append(fading, 0 * fading), np.ones(2 * len(classes)))
+            pair = [
+                padded.scaled(np.append(drawn, rng.standard_gamma(p / len(classes))))
+                for p in priors
+            ]
+            # The next period's class shares are the outlook's to doubt, not these rows'.
+            yield Replicate(
+                *(_with_shares(each, shares) if self.outlook else each for each in pair)
+            )
+
+
+def _with_shares(rows: Predictions, shares: np.ndarray) -> Predictions:
+    return rows.scaled(reweighted(rows.y, rows.weight, shares))
+
+
+def _scores_of(metrics: Sequence[Metric], replicate: Replicate) -> dict[str, float]:
+    scores = (score([metric], replicate.seen_by(metric)).values for metric in metrics)
+    return {name: value for each in scores for name, value in each.items()}

@@ -1,7 +1,7 @@
 """The user's objective, resolved against a task's classes and the installed metrics."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -14,6 +14,7 @@ from automl_core.settings import Objective
 from automl_core.specs import MetricSpec
 
 LEADERBOARD_METRICS = ("gmean", "f1", "auc", "map")
+RATES = ("recall", "precision", "specificity")
 _LEAD_OF_AIM = {
     "min_precision": "positive_recall",
     "min_recall": "positive_precision",
@@ -24,12 +25,19 @@ _LEAD_OF_AIM = {
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    """`metrics` are shown, `lead` ranks the trials, and the rule is tuned for `tuned`."""
+    """
+    Attributes:
+        metrics: What every trial is scored by.
+        reported: Those and the `RATES`, for the estimate of a pipeline.
+        lead: Ranks the trials.
+        tuned: What the rule is tuned for, unless the objective has an aim.
+    """
 
     objective: Objective
     positive: int
     costs: np.ndarray | None
     metrics: dict[str, Metric]
+    reported: dict[str, Metric]
     lead: Metric
     tuned: Metric
 
@@ -51,12 +59,19 @@ class Goal:
             costs = _cost_matrix(objective.costs, len(class_counts), code_of)
             metrics["cost"] = _aim_metric("cost", partial(_mean_cost, costs), maximize=False)
         elif objective.aims:
-            for function in (_positive_recall, _positive_precision, _flag_rate):
+            for function in (_positive_recall, _positive_precision):
                 name = function.__name__.lstrip("_")
-                metrics[name] = _aim_metric(name, partial(function, positive), name != "flag_rate")
+                metrics[name] = _aim_metric(name, partial(function, positive), maximize=True)
+            metrics["flag_rate"] = flag_rate(positive)
+        rates = {name: load_metric(registry, name, positive) for name in RATES}
         lead = metrics[_LEAD_OF_AIM[objective.aims[0]]] if objective.aims else chosen
         tuned = metrics["gmean"] if chosen.spec.takes == "proba" else chosen
-        return cls(objective, positive, costs, metrics, lead, tuned)
+        return cls(objective, positive, costs, metrics, metrics | rates, lead, tuned)
+
+    @property
+    def floor(self) -> float:
+        """The value of the objective's floor or cap, for a goal that has one."""
+        return getattr(self.objective, self.objective.aims[0])
 
     def pick(self, registry: Registry, names: Sequence[str]) -> list[Metric]:
         """This goal's metrics, or any that are installed, by name."""
@@ -70,6 +85,12 @@ def load_metric(registry: Registry, name: str, positive: int) -> Metric:
     except Exception as error:
         raise InputError(f"The metric {spec.name!r} cannot be loaded. {describe(error)}") from None
     return Metric(spec, positive)
+
+
+def flag_rate(positive: int) -> Metric:
+    """Each flagged row takes someone's time, whatever its weight."""
+    metric = _aim_metric("flag_rate", partial(_flag_rate, positive), maximize=False)
+    return replace(metric, counts_rows=True)
 
 
 def _cost_matrix(

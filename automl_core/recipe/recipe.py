@@ -1,4 +1,4 @@
-"""A recipe: each member's calibration, the blend's weights, and the decision rule.
+"""A recipe: each member's calibration, the blend's weights and calibration, and the rule.
 
 Any score that is shown comes from recipes fitted without the rows that they score.
 """
@@ -14,7 +14,7 @@ from automl_core.recipe.blend import greedy_weights
 from automl_core.recipe.calibrate import Calibration, fit_calibrations, level
 from automl_core.recipe.goal import Goal
 from automl_core.recipe.heldout import HeldOut
-from automl_core.recipe.rule import Rule, decide, fit_rule
+from automl_core.recipe.rule import Rule, decide, fit_rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Calibrated:
     @classmethod
     def fit(cls, raw: np.ndarray, held: HeldOut) -> Self:
         levelled = level(raw, held)
-        return cls(levelled, fit_calibrations(levelled, held))
+        return cls(levelled, fit_calibrations(levelled, held, dict(enumerate(held.pasts))))
 
     def proba(self, split: int) -> np.ndarray:
         return self.calibrations[split](self.levelled)
@@ -43,10 +43,11 @@ class Calibrated:
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """`weights` and `calibrations` are keyed by trial number."""
+    """`weights` and `calibrations` are keyed by trial number. `final` calibrates their blend."""
 
     weights: dict[int, float]
     calibrations: dict[int, Calibration]
+    final: Calibration | None
     rule: Rule
 
 
@@ -56,37 +57,46 @@ def cross_fit(
     held: HeldOut,
     goal: Goal,
     least_gain: float = 0.0,
-) -> tuple[Recipe, Predictions]:
-    """The final recipe, and what recipes fitted on the other blocks predict for each block.
+) -> tuple[list[Recipe], Predictions]:
+    """A recipe for each of `held.splits`, and what each predicts for the block that it left out.
 
-    `shortlists` names, for each of `held.splits`, the trials that its blend may draw on.
+    `shortlists` names, for each split, the trials that its blend may draw on.
     """
-    evidence = _evidence_per_weight(held)
-    everywhere = np.arange(len(held.y))
-    blocks, decisions = [], []
-    for split, (fitted, scored) in enumerate(held.splits):
-        probas = {number: trials[number].proba(split) for number in shortlists[split]}
-        # As they are, the other blocks would hint at this one's labels by what they lack.
-        shares, weight = np.ones(1), held.balanced_weight(fitted)
-        if len(probas) > 1:
-            truth = np.array([proba[everywhere, held.y][fitted] for proba in probas.values()])
-            shares = greedy_weights(truth, weight, least_gain)
-        weights = {n: float(share) for n, share in zip(probas, shares, strict=True) if share}
-        blended = np.sum([share * probas[n] for n, share in weights.items()], axis=0)
-        rule = fit_rule(goal, blended[fitted], held.y[fitted], weight, evidence)
+    blends = [
+        _fit_blend({n: trials[n].proba(split) for n in shortlist}, held, split, least_gain)
+        for split, shortlist in enumerate(shortlists)
+    ]
+    rules = fit_rules(goal, [proba for _, _, proba in blends], held)
+    recipes, blocks, decisions = [], [], []
+    for split, ((weights, final, proba), rule) in enumerate(zip(blends, rules, strict=True)):
+        calibrations = {number: trials[number].calibrations[split] for number in weights}
+        recipes.append(Recipe(weights, calibrations, final, rule))
+        scored = proba[held.splits[split][1]]
         # Single precision makes ties of probabilities that differ only by rounding.
-        blocks.append(blended[scored].astype(np.float32))
-        decisions.append(decide(blended[scored], rule.matrix))
-    recipe = Recipe(weights, {n: trials[n].calibrations[-1] for n in weights}, rule)
-    return recipe, held.predictions(np.concatenate(blocks), np.concatenate(decisions))
+        blocks.append(scored.astype(np.float32))
+        decisions.append(decide(scored, rule.matrix))
+    return recipes, held.predictions(np.concatenate(blocks), np.concatenate(decisions))
 
 
-def cross_fit_one(trial: Calibrated, held: HeldOut, goal: Goal) -> Predictions:
-    return cross_fit({0: trial}, [[0]] * len(held.splits), held, goal)[1]
+def cross_fit_one(trial: Calibrated, held: HeldOut, goal: Goal) -> tuple[list[Recipe], Predictions]:
+    return cross_fit({0: trial}, [[0]] * len(held.splits), held, goal)
 
 
-def _evidence_per_weight(held: HeldOut) -> float:
-    """Repeats and uneven user weights add weight but no observations (Kish's effective size)."""
-    user_weight = held.weight / held.multiplicity
-    repeats = len(held.row) / len(np.unique(held.row))
-    return float(held.weight.sum() / (held.weight @ user_weight) / repeats)
+def _fit_blend(
+    probas: Mapping[int, np.ndarray], held: HeldOut, split: int, least_gain: float
+) -> tuple[dict[int, float], Calibration | None, np.ndarray]:
+    """One split's weights and final calibration, and the probabilities that they give.
+
+    A mean of calibrated members is too timid, since their errors partly cancel, so it is
+    calibrated again. Under `--order` that also moves it to the next period's class shares.
+    """
+    fitted, shares = held.splits[split][0], np.ones(1)
+    if len(probas) > 1:
+        truth = np.array([proba[fitted, held.y[fitted]] for proba in probas.values()])
+        shares = greedy_weights(truth, held.weight_for(held.pasts[split], fitted), least_gain)
+    weights = {n: float(share) for n, share in zip(probas, shares, strict=True) if share}
+    mixed = np.sum([share * probas[number] for number, share in weights.items()], axis=0)
+    if len(weights) == 1 and not held.ordered:
+        return weights, None, mixed
+    (final,) = fit_calibrations(mixed, held, {split: held.aims[split]})
+    return weights, final, final(mixed)

@@ -2,13 +2,15 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from automl_core.components.scoring import Metric
-from automl_core.recipe.floors import floor_threshold
+from automl_core.recipe.floors import floor_thresholds
 from automl_core.recipe.goal import Goal
+from automl_core.recipe.heldout import HeldOut
 
 # How far the rule trusts the labels, against what the calibrated probabilities themselves expect.
 # The expectation is smooth, so it keeps a class with few rows from pulling the rule about.
@@ -20,9 +22,15 @@ _MOST_CLASSES_TO_SWEEP = 20
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """`best_floor` is set when the user's floor cannot be met: it is the best one that can."""
+    """
+    Attributes:
+        threshold: The positive class is flagged above this probability, if that is all there is
+            to the rule: with two classes, or under a floor.
+        best_floor: Set when the user's floor cannot be met. It is the best one that can.
+    """
 
     matrix: np.ndarray
+    threshold: float | None = None
     best_floor: float | None = None
 
 
@@ -30,18 +38,33 @@ def decide(proba: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return (proba @ matrix).argmax(axis=1)
 
 
-def fit_rule(
-    goal: Goal, proba: np.ndarray, y: np.ndarray, weight: np.ndarray, evidence: float = 1.0
-) -> Rule:
-    """`evidence` is how many independent observations a unit of weight is worth."""
+def fit_rules(goal: Goal, probas: Sequence[np.ndarray], held: HeldOut) -> list[Rule]:
+    """A rule for each of `held.splits`, given that split's probabilities for every place."""
     if goal.costs is not None:
-        return Rule(-goal.costs)
+        return [_rule_of(-goal.costs, goal.positive)] * len(probas)
     if goal.objective.aims:
-        scores, positive = proba[:, goal.positive], y == goal.positive
-        threshold, best = floor_threshold(goal.objective, scores, positive, weight * evidence)
-        return Rule(_threshold_matrix(threshold, goal.positive, weight @ proba), best)
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        return Rule(np.diag(_class_weights(goal.tuned, proba, y, weight)))
+        scores = [proba[:, goal.positive] for proba in probas]
+        found = floor_thresholds(goal.objective, scores, goal.positive, held)
+        return [
+            Rule(_threshold_matrix(threshold, goal.positive, aim.shares), threshold, best)
+            for (threshold, best), aim in zip(found, held.aims, strict=True)
+        ]
+    rules = []
+    for proba, (fitted, _), aim in zip(probas, held.splits, held.aims, strict=True):
+        weight = held.weight_for(aim, fitted)
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            matrix = np.diag(_class_weights(goal.tuned, proba[fitted], held.y[fitted], weight))
+        rules.append(_rule_of(matrix, goal.positive))
+    return rules
+
+
+def _rule_of(matrix: np.ndarray, positive: int) -> Rule:
+    if len(matrix) > 2:
+        return Rule(matrix)
+    other = 1 - positive
+    gain = matrix[positive, positive] - matrix[positive, other]
+    loss = matrix[other, other] - matrix[other, positive]
+    return Rule(matrix, float(loss / (gain + loss)) if gain + loss > 0 else None)
 
 
 def _threshold_matrix(threshold: float, positive: int, totals: np.ndarray) -> np.ndarray:
@@ -72,7 +95,7 @@ def _class_weights(
     def merit_of(bias: np.ndarray) -> float:
         return merit(_tally(mass, (logs + bias).argmax(axis=1), n_classes))
 
-    rarity = -np.log(mass.sum(axis=1))
+    rarity = -np.log(weight @ proba)
     bias = max((power * rarity for power in _PRIOR_POWERS), key=merit_of)
     if n_classes <= _MOST_CLASSES_TO_SWEEP:
         for offsets in _SWEEPS:

@@ -51,6 +51,8 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
             encoders=run.encoders[kept],
             members=members,
             steps=run.steps(fold for member in members for fold in member.steps),
+            final=recipe.final,
+            averages_first=False,
             rule=recipe.rule.matrix,
             background=Background.fit(task, run.held.shares),
             audited=_audited_classes(task.class_counts, goal),

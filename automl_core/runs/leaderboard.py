@@ -13,10 +13,11 @@ import pandas as pd
 from automl_core.components.registry import Registry
 from automl_core.components.scoring import Metric, Predictions, Scores, score
 from automl_core.errors import InputError, unknown_name
+from automl_core.recipe.estimate import Bootstrap
 from automl_core.recipe.goal import Goal
 from automl_core.recipe.recipe import cross_fit_one
 from automl_core.runs.folder import Run
-from automl_core.runs.outcome import bootstrap_of, goal_of, load_predictions
+from automl_core.runs.outcome import goal_of, load_predictions
 from automl_core.trials.record import Record
 
 BLEND = "blend"
@@ -77,7 +78,7 @@ class Leaderboard:
             return held.predictions(proba, proba.argmax(axis=1))
         if isinstance(trial, str):
             return load_predictions(run)
-        return cross_fit_one(run.calibrated(trial), held, self.goal)
+        return cross_fit_one(run.calibrated(trial), held, self.goal)[1]
 
     def _scores(self, trial: int | str, stored: Scores) -> Scores:
         """The stored scores, unless the view asks for another rule or metric."""
@@ -130,7 +131,7 @@ class Leaderboard:
                 added[f"{name}_sd"] = float(np.std(values, ddof=1)) if len(values) > 1 else None
             if base and row[self.sort.name] is not None and base[self.sort.name] is not None:
                 other = self.predictions(base["trial"])
-                found = bootstrap_of(self._run).difference(self.sort, predictions, other)
+                found = Bootstrap.of(held).difference(self.sort, predictions, other)
                 added |= {
                     "diff": found["value"],
                     "diff_low": found["low"],

@@ -3,8 +3,8 @@
 import math
 import shlex
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ import numpy as np
 from automl_core.components.registry import Registry
 from automl_core.components.scoring import Predictions
 from automl_core.errors import InputError, SearchError
-from automl_core.recipe.estimate import CROSS_VALIDATION_WIDENING, Bootstrap
+from automl_core.recipe.estimate import Bootstrap
 from automl_core.recipe.goal import Goal
-from automl_core.recipe.recipe import Recipe, cross_fit
+from automl_core.recipe.heldout import HeldOut
+from automl_core.recipe.recipe import Calibrated, Recipe, cross_fit
 from automl_core.runs.folder import Run
 from automl_core.settings import option_name
 from automl_core.system.files import atomic_file
@@ -32,6 +33,7 @@ class Outcome:
     recipe: Recipe
     predictions: Predictions
     estimate: dict[str, dict[str, Any]]
+    class_intervals: list[dict[str, list[float] | None]]
 
 
 def goal_of(run: Run, registry: Registry) -> Goal:
@@ -39,29 +41,39 @@ def goal_of(run: Run, registry: Registry) -> Goal:
     return Goal.resolve(run.settings.objective, registry, run.task.class_counts, code_of)
 
 
-def bootstrap_of(run: Run) -> Bootstrap:
-    held = run.held
-    places = held.scored
-    return Bootstrap(held.unit[places], held.multiplicity[places], CROSS_VALIDATION_WIDENING)
-
-
 def conclude(run: Run, goal: Goal, only: int | None = None) -> Outcome:
     """Blend the run's trials; or take the best alone, or trial number `only`."""
     if not run.complete:
         raise _no_trial(run)
-    held = run.held
+    recipe, predictions = _cross_fit(run, goal, only, run.held, run.calibrated)
+    if recipe.rule.best_floor is not None:
+        raise _unmet_floor(run, goal, only, recipe.rule.best_floor)
+    bootstrap = Bootstrap.of(run.held)
+    estimate = bootstrap.estimate(list(goal.metrics.values()), predictions)
+    return Outcome(recipe, predictions, estimate, bootstrap.class_intervals(predictions))
+
+
+def replayed(run: Run, goal: Goal) -> Predictions:
+    """What each held-out row would have been given at its own time, knowing nothing later."""
+    if not run.held.ordered:
+        return load_predictions(run)
+    held = replace(run.held, replay=True)
+    only = run.manifest.only_trial
+    return _cross_fit(run, goal, only, held, lambda n: Calibrated.fit(run.proba(n), held))[1]
+
+
+def _cross_fit(
+    run: Run, goal: Goal, only: int | None, held: HeldOut, calibrated: Callable[[int], Calibrated]
+) -> tuple[Recipe, Predictions]:
     records = _savable(run) if only is None else [run.records[only]]
     size, least_gain = _THOROUGH_BLEND if run.settings.thorough else _USUAL_BLEND
     shortlists = [
         _shortlist(records, split, size) if run.settings.blend else _winner(records, split)
         for split in range(len(held.splits))
     ]
-    trials = {number: run.calibrated(number) for number in set().union(*shortlists)}
-    recipe, predictions = cross_fit(trials, shortlists, held, goal, least_gain)
-    if recipe.rule.best_floor is not None:
-        raise _unmet_floor(run, goal, only, recipe.rule.best_floor)
-    estimate = bootstrap_of(run).estimate(list(goal.metrics.values()), predictions)
-    return Outcome(recipe, predictions, estimate)
+    trials = {number: calibrated(number) for number in set().union(*shortlists)}
+    recipes, predictions = cross_fit(trials, shortlists, held, goal, least_gain)
+    return recipes[-1], predictions
 
 
 def _no_trial(run: Run) -> SearchError:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from automl_core.components.scoring import class_rates
 from automl_core.formats import FORMAT_VERSION
 from automl_core.pipeline import Pipeline
-from automl_core.recipe.goal import Goal
+from automl_core.recipe.goal import Goal, flag_rate
 from automl_core.runs.folder import Run
 from automl_core.runs.outcome import Outcome
 
@@ -19,6 +20,7 @@ _MEMBER_KEYS = ("trial", "sampler", "model", "weight", "params")
 
 def summarise(run: Run, goal: Goal, outcome: Outcome, pipeline: Pipeline) -> dict[str, Any]:
     task, records = run.task, run.records.values()
+    confusion = outcome.predictions.confusion / len(task.fold)
     columns = pipeline.schema.columns
     reached = {("sampler", r.sampler) for r in records if r.seconds}
     reached |= {("model", r.model) for r in records if r.seconds}
@@ -28,7 +30,10 @@ def summarise(run: Run, goal: Goal, outcome: Outcome, pipeline: Pipeline) -> dic
         "lead_metric": goal.lead.name,
         "positive": task.class_names[goal.positive],
         "class_counts": dict(zip(task.class_names, task.class_counts.tolist(), strict=True)),
-        **per_class(outcome.predictions.confusion / len(task.fold), task.class_names),
+        **per_class(confusion, task.class_names, outcome.class_intervals),
+        "threshold": outcome.recipe.rule.threshold,
+        "flag_rate": flag_rate(goal.positive)(outcome.predictions),
+        "period": _period(run),
         "blend": [{key: getattr(m, key) for key in _MEMBER_KEYS} for m in pipeline.state.members],
         "blended": run.settings.blend,
         "trials": {
@@ -48,13 +53,16 @@ def summarise(run: Run, goal: Goal, outcome: Outcome, pipeline: Pipeline) -> dic
         },
         "folds": task.n_folds // len(task.fold),
         "settings": asdict(run.settings),
+        "seed": run.settings.random_state,
         "data_hash": run.manifest.data_hash,
         "plugins": [asdict(plugin) for plugin in run.manifest.plugins],
         "libraries": pipeline.state.libraries,
     }
 
 
-def per_class(confusion: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
+def per_class(
+    confusion: np.ndarray, names: Sequence[str], intervals: Sequence[Any] = ()
+) -> dict[str, Any]:
     """The confusion matrix, and each class's rates against the rest, as plain data."""
     rates = class_rates(confusion)
     return {
@@ -62,10 +70,33 @@ def per_class(confusion: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
             name: {
                 "rows": round(confusion[code].sum()),
                 **{k: None if math.isnan(v[code]) else float(v[code]) for k, v in rates.items()},
+                **({"intervals": intervals[code]} if intervals else {}),
             }
             for code, name in enumerate(names)
         },
         "confusion": confusion.round(2).tolist(),
+    }
+
+
+def _period(run: Run) -> dict[str, Any] | None:
+    """Under `--order`, the times that the run covers, and what it expects of the next period."""
+    task, held = run.task, run.held
+    if task.time is None:
+        return None
+
+    def shown(time: float) -> str | float:
+        if not task.dated:
+            return float(time)
+        moment = datetime(1970, 1, 1) + timedelta(seconds=float(time))
+        return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+
+    return {
+        "column": run.settings.order,
+        "first": shown(task.time.min()),
+        "last": shown(task.time.max()),
+        "scored_from": shown(task.time[held.row[held.scored]].min()),
+        "gap": run.settings.gap,
+        "next_shares": dict(zip(task.class_names, held.shares.tolist(), strict=True)),
     }
 
 

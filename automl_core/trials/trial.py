@@ -141,14 +141,20 @@ class Trial:
 
 
 def scored(record: Record, calibrated: Calibrated, held: HeldOut, goal: Goal) -> Record:
-    """The record with its scores under this goal."""
-    predictions = cross_fit_one(calibrated, held, goal)
+    """The record with its scores under this goal. One that misses the floor ranks last."""
+    recipes, predictions = cross_fit_one(calibrated, held, goal)
     scores = score(goal.metrics.values(), predictions)
-    merits = []
-    for fitted, _ in held.splits:
+    merits: list[float | None] = []
+    for recipe, (fitted, _) in zip(recipes, held.splits, strict=True):
+        if recipe.rule.best_floor is not None:
+            merits.append(-abs(recipe.rule.best_floor - goal.floor))
+            continue
         seen = np.isin(held.scored, fitted, kind="table")
         value = score([goal.lead], predictions.take(seen)).values.get(goal.lead.name)
         merits.append(None if value is None else goal.lead.sign * value)
+    if (best := recipes[-1].rule.best_floor) is not None:
+        scores.values.pop(goal.lead.name, None)
+        scores.reasons[goal.lead.name] = f"it can promise {best:.3g}, not {goal.floor:g}"
     found = class_rates(predictions.confusion)["recall"]
     recalls = [None if np.isnan(recall) else float(recall) for recall in found]
     return replace(

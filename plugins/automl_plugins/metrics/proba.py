@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from automl_core import Sweep
+
 Weights = np.ndarray | None
 
 
@@ -22,31 +24,21 @@ def _one_against_rest(
     return float(np.mean([metric(y == c, proba[:, c], weight) for c in present]))
 
 
-def _curve(
-    positive: np.ndarray, score: np.ndarray, weight: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """True and false positives at or above each distinct score, from the highest."""
-    order = np.argsort(-score)
-    ends = np.append(np.flatnonzero(np.diff(score[order])), len(order) - 1)
-    weight = weight[order]
-    hits = np.cumsum(weight * positive[order])[ends]
-    return hits, np.cumsum(weight)[ends] - hits
-
-
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
     """Not `@`: after it BLAS's threads spin, on the cores that other resamples are scored on."""
     return np.einsum("i,i", first, second)
 
 
 def _area_under_roc(positive: np.ndarray, score: np.ndarray, weight: np.ndarray) -> float:
-    hits, alarms = _curve(positive, score, weight)
+    sweep = Sweep.of(score, positive, weight)
+    hits, alarms = sweep.hits, sweep.alarms
     area = hits[0] * alarms[0] + _dot(hits[1:] + hits[:-1], np.diff(alarms))
     return area / (2 * hits[-1] * alarms[-1])
 
 
 def _average_precision(positive: np.ndarray, score: np.ndarray, weight: np.ndarray) -> float:
-    hits, alarms = _curve(positive, score, weight)
-    precision = hits / np.maximum(hits + alarms, 1e-300)
+    sweep = Sweep.of(score, positive, weight)
+    hits, precision = sweep.hits, sweep.precision
     return (hits[0] * precision[0] + _dot(np.diff(hits), precision[1:])) / hits[-1]
 
 
