@@ -59,6 +59,7 @@ class Settings:
     blend: bool = True
 
     sheet: str | None = None
+    encoding: str | None = None
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
     missing: Mapping[str, Sequence[str]] = field(default_factory=dict)

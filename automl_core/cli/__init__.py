@@ -1,6 +1,5 @@
 """The `automl` command. Commands import what they need when they run, so help is instant."""
 
-import io
 import sys
 import time
 
@@ -16,6 +15,7 @@ from automl_core.cli.resume import resume
 from automl_core.cli.retune import retune
 from automl_core.cli.search import search
 from automl_core.cli.shared import OneLineErrors
+from automl_core.cli.streams import prepare_process
 
 
 @cloup.group(
@@ -39,6 +39,5 @@ automl.section("Extend", plugins)
 def main() -> None:
     # `--time` covers the whole process. So far it has only computed, so CPU time is its age.
     started = time.monotonic() - time.process_time()
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack some of the users' text.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    prepare_process()
     sys.exit(automl(obj=started))

@@ -1,11 +1,11 @@
 """What a search, a resumed search and a retune print when they end."""
 
-import shlex
 from typing import TYPE_CHECKING
 
 from automl_core.cli.leaderboard import print_leaderboard
 from automl_core.cli.output import print_scores, say
 from automl_core.components.registry import Registry
+from automl_core.system.shell import quoted
 
 if TYPE_CHECKING:
     from automl_core.runs.folder import Run
@@ -31,6 +31,9 @@ def print_closing(run: "Run", registry: Registry) -> None:
     say()
     members = (f"{m['weight']:.0%} {m['sampler']}+{m['model']}" for m in summary["blend"])
     say(f"Pipeline: {', '.join(members)}")
+    if encoding := summary.get("encoding"):
+        advice = "" if encoding.startswith("utf") else " (if that is wrong, give --encoding)"
+        say(f"Encoding: {encoding}{advice}")
     kinds = [column["kind"] for column in summary["columns"]]
     say(f"Columns: {', '.join(f'{kinds.count(kind)} {kind}' for kind in dict.fromkeys(kinds))}")
     for name, reason in list(summary["columns_left_out"].items())[:_NAMES_SHOWN]:
@@ -39,7 +42,7 @@ def print_closing(run: "Run", registry: Registry) -> None:
         say(f"Note: {note}")
     if summary["not_reached"]:
         say(f"Not reached within the budget: {', '.join(summary['not_reached'])}")
-    folder = shlex.quote(str(run.folder))
+    folder = quoted(run.folder)
     say()
     say(f"Report: {run.report_path}")
     say(f"Saved in {folder}. Next: automl predict {folder} NEW_ROWS.csv")

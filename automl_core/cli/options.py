@@ -27,6 +27,7 @@ def output_format(*formats: str) -> Any:
 run = cloup.argument("run_folder", metavar="RUN", type=PATH)
 pipeline = cloup.argument("source", metavar="RUN|PIPELINE", type=PATH)
 sheet = option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+encoding = option("--encoding", metavar="NAME", help="Of a text file.  [default: detected]")
 keep = option("--keep", metavar="COL", multiple=True, help="Copy this column to the output.")
 out_file = option("--out", metavar="FILE", type=PATH, help="Write CSV here.")
 plugin = option(

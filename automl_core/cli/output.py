@@ -30,7 +30,8 @@ def say(text: str = "") -> None:
 
 
 def print_json(content: Any) -> None:
-    click.echo(json.dumps(content, indent=1, ensure_ascii=False))
+    """In ASCII, which is valid UTF-8 whatever the console's encoding."""
+    click.echo(json.dumps(content, indent=1))
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -1,6 +1,5 @@
 """`automl plugins`: see, start and check plugins."""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -11,6 +10,7 @@ from automl_core.cli.output import print_json, print_table, say
 from automl_core.cli.shared import discover
 from automl_core.errors import InputError, unknown_name
 from automl_core.scaffold import KINDS, search_option, write_package
+from automl_core.system.shell import quoted
 
 
 @cloup.group()
@@ -48,7 +48,7 @@ def new(name: str, kind: str, out: Path | None) -> None:
     folder = out or Path(name)
     write_package(name, kind, folder)
     say(f"Wrote the {kind} {name} to {folder}. Next:")
-    say(f"  pip install -e {shlex.quote(str(folder.resolve()))}")
+    say(f"  pip install -e {quoted(folder.resolve())}")
     say(f"  automl plugins check {name}")
     say(f"  automl search DATA --target COL {search_option(kind)} {name}")
 

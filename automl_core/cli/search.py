@@ -1,6 +1,7 @@
 """`automl search`."""
 
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,7 @@ def _parse_gaps(
 @option_group(
     "Table",
     options.sheet,
+    options.encoding,
     option("--ignore", metavar="COL", multiple=True, help="Leave this column out."),
     option("--categorical", metavar="COL", multiple=True, help="Read this column as categories."),
     option(
@@ -112,7 +114,7 @@ def search(
 ) -> None:
     """Search samplers, models and parameters, and save the best pipeline.
 
-    DATA is one or more CSV, TSV, Excel or Parquet files with the same columns.
+    DATA is one or more CSV, Excel, Parquet, ARFF, SPSS, Stata or SAS files with the same columns.
     """
     from automl_core.search.plan import Plan
 
@@ -124,7 +126,8 @@ def search(
             search as workflow,  # Slow, so the workers are started first.
         )
 
-        sheet, target = plan.settings.sheet, plan.settings.target
+        asked = plan.settings
+        read = partial(read_table, data, asked.sheet, [asked.target], encoding=asked.encoding)
         session = workflow.Session(plan, pool, started(), report)
-        run = workflow.search(lambda: read_table(data, sheet, verbatim=[target]), out, session)
+        run = workflow.search(read, out, session)
     print_closing(run, plan.registry)

@@ -9,68 +9,20 @@ import pyarrow.compute as pc
 
 from automl_core.table.cells import GAPS
 from automl_core.table.frames import EXACT_IN_FLOAT64
-from automl_core.table.numbers import decimal_mark
 
 _CELLS_TO_PROBE = 8
-_CELLS_TO_SEARCH = 20_000
-_CELLS_TO_VOTE = 100
 _EXACT_IN_FLOAT32 = 2**24
 _PLAIN = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?")
-_COMMA_NUMBER = (
-    r"^[^\pL\d.,]*(\d+|[1-9]\d{0,2}([.\pZ]\d{3})+)(,\d+)?([eE][-+]?\d+)?"
-    r"[^\d.,]{0,8}$"  # A currency or a unit.
-)
-
-
-def decimal_marks(table: pa.Table, delimiter: str) -> tuple[str | None, set[str]]:
-    """The file's decimal mark, and the columns in which 1,234 is a little over one.
-
-    A column's own cells decide, then the other columns, then the delimiter: a file is saved with
-    semicolons because the comma is taken.
-    """
-    columns = dict(zip(table.column_names, table.columns, strict=True))
-    commas = {name for name, cells in columns.items() if _may_contain(cells, b",")}
-    if not commas and delimiter != ";":
-        return ".", set()
-    marks = {name: decimal_mark(_marked_cells(cells)) for name, cells in columns.items()}
-    votes = list(marks.values())
-    lead = votes.count(",") - votes.count(".")
-    if lead > 0 and delimiter != ",":
-        return ",", {name for name, mark in marks.items() if mark != "."}
-    usual = ("," if lead > 0 else ".") if lead else {",": ".", ";": ","}.get(delimiter)
-    with_comma = {name for name in commas if (marks[name] or usual) == ","}
-    return (usual if with_comma or usual != "," else "."), with_comma
-
-
-def _may_contain(cells: pa.ChunkedArray, byte: bytes) -> bool:
-    """Searches the column's raw bytes, which is many times faster than searching each cell."""
-    buffers = (chunk.buffers()[2] for chunk in cells.chunks)
-    return any(buffer is not None and byte in buffer.to_pybytes() for buffer in buffers)
-
-
-def _marked_cells(cells: pa.ChunkedArray) -> list[str]:
-    if not (_may_contain(cells, b",") or _may_contain(cells, b".")):
-        return []
-    some = _spread(cells, _CELLS_TO_SEARCH)
-    marked = some.filter(pc.match_substring_regex(some, r"\d[.,]\d"))
-    return _spread(marked, _CELLS_TO_VOTE).to_pylist()
-
-
-def _spread(cells: pa.ChunkedArray, most: int) -> pa.ChunkedArray:
-    return cells.take(np.arange(0, len(cells), len(cells) // most + 1))
-
-
-def with_decimal_point(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Respell 1.234,5 as 1234.5, and leave dates and words alone."""
-    if not (_may_contain(cells, b",") or _may_contain(cells, b".")):
-        return cells
-    respelled = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
-    return pc.if_else(pc.match_substring_regex(cells, _COMMA_NUMBER), respelled, cells)
 
 
 def as_written(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     trimmed = pc.utf8_trim_whitespace(cells)
     return _blank_out(trimmed, pc.equal(trimmed, ""))
+
+
+def as_categories(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = as_written(cells)
+    return _blank_out(text, pc.equal(text, "?")).dictionary_encode()
 
 
 def numbers_or_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -115,6 +67,11 @@ def narrowed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return cells
     ends: Mapping[str, float] = pc.min_max(cells).as_py()
     return cells if max(-ends["min"], ends["max"]) >= _EXACT_IN_FLOAT32 else cells.cast(narrow)
+
+
+def mixes_floats_and_text(parts: Sequence[pa.ChunkedArray]) -> bool:
+    types = {part.type for part in parts if part.null_count < len(part)}
+    return pa.string() in types and any(map(pa.types.is_floating, types))
 
 
 def joined(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:

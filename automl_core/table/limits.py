@@ -7,6 +7,7 @@ from automl_core.errors import InputError
 MAX_CLASSES = 1_000
 MAX_COLUMNS = 20_000
 MAX_CELL_LENGTH = 100_000
+MAX_LINE_LENGTH = 20_000_000
 # The table, its coded copy and the folds that workers train on are all in memory at once.
 _COPIES_IN_MEMORY = 3
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -25,6 +26,14 @@ def check_cell_length(name: object, longest: int) -> None:
         raise InputError(
             f"Column {name!r} has a cell of {longest:,} characters, and the limit is "
             f"{MAX_CELL_LENGTH:,}. Shorten it, or leave the column out with --ignore."
+        )
+
+
+def check_line_length(path: Path, length: int) -> None:
+    if length > MAX_LINE_LENGTH:
+        raise InputError(
+            f"{path} has a line of over {MAX_LINE_LENGTH:,} characters, which is the limit. "
+            "Check that it is a table, with a line for each row."
         )
 
 

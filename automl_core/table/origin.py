@@ -10,5 +10,7 @@ DECIMAL_COMMA = "automl_decimal_comma"
 DAY_FIRST = "automl_day_first"
 # Choices that were made while reading, in sentences for the user.
 NOTES = "automl_notes"
+# `trained.Conventions`, as JSON: pandas copies `attrs` for every column, and text costs nothing.
+CONVENTIONS = "automl_conventions"
 
-KEYS = (FROM_TEXT, DECIMAL, DECIMAL_COMMA, DAY_FIRST, NOTES)
+KEYS = (FROM_TEXT, DECIMAL, DECIMAL_COMMA, DAY_FIRST, NOTES, CONVENTIONS)

@@ -1,11 +1,7 @@
-"""Reading the user's files, whole or a batch at a time."""
+"""Reading the user's files as frames, whole or a batch at a time."""
 
-import csv
-import lzma
-import zipfile
-import zlib
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,136 +9,87 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from automl_core.errors import InputError, describe
+from automl_core.errors import InputError
 from automl_core.table import casting, layout, origin
+from automl_core.table.data_rows import EMPTY, Skipped, describe_skipped
 from automl_core.table.dates import EITHER_ORDER, shows_day_first
-from automl_core.table.delimited import DelimitedFile
+from automl_core.table.formats import Request
 from automl_core.table.frames import from_arrow
-from automl_core.table.limits import check_memory, check_width
-from automl_core.table.names import check_distinct, listed, match_names
-from automl_core.table.workbook import Sheet, is_workbook
+from automl_core.table.limits import check_memory
+from automl_core.table.names import listed, match_names
+from automl_core.table.table_file import Batch, TableFile
+from automl_core.table.trained import Conventions, Trained
 
-_CELLS_A_BATCH = 4_000_000
 # Models see float32, so past this size a wider copy of the table only wastes memory.
 _CELLS_AT_FULL_PRECISION = 10_000_000
-_UNREADABLE = (
-    *(OSError, EOFError, csv.Error, pa.ArrowException),
-    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
-)
-
-Batch = dict[str, pa.ChunkedArray]
 
 
 def read_table(
-    paths: Sequence[Path], sheet: str | None = None, verbatim: Sequence[str] = ()
+    paths: Sequence[Path],
+    sheet: str | None = None,
+    verbatim: Sequence[str] = (),
+    *,
+    encoding: str | None = None,
+    trained: Trained | None = None,
 ) -> pd.DataFrame:
-    """One frame from CSV, TSV, Excel or Parquet files that have the same columns.
+    """One frame from files, of any formats, that have the same columns.
 
     Plain numbers become numbers, and all other cells stay text for a `Schema` to interpret.
-    The `verbatim` columns stay as they were written: text, or a Parquet file's own type.
+    The `verbatim` columns stay as they were written: text, or a typed file's own type.
+    Rows for a pipeline are read with its `trained`, and any that are skipped get a warning.
     """
-    files = [_File(Path(path), sheet, verbatim) for path in paths]
+    request = Request(sheet=sheet, encoding=encoding, verbatim=verbatim, trained=trained)
+    files = [TableFile(Path(path), request) for path in paths]
     columns = {
         name: cells
         for name, cells in _joined_columns(files).items()
         if cells.null_count < len(cells) or not name.startswith(layout.UNNAMED)
     }
-    return _to_frame(columns, files, _day_first([columns]))
+    frame = _to_frame(columns, files, _day_first([columns]))
+    if trained:
+        _warn_of_skipped_rows(files)
+    else:
+        frame.attrs |= _for_training(files)
+    return frame
 
 
 def read_batches(
-    path: Path, sheet: str | None = None, verbatim: Sequence[str] = ()
+    path: Path,
+    sheet: str | None = None,
+    verbatim: Sequence[str] = (),
+    *,
+    encoding: str | None = None,
+    trained: Trained | None = None,
 ) -> Iterator[pd.DataFrame]:
     """The rows of `read_table`, a few million cells at a time, indexed by their place in it."""
-    file = _File(Path(path), sheet, verbatim)
+    request = Request(sheet=sheet, encoding=encoding, verbatim=verbatim, trained=trained)
+    file = TableFile(Path(path), request)
     start, day_first = 0, None
     for batch in file.batches():
         if start == 0 and _dates_in_either_order(batch):
-            day_first = _day_first(file.batches())
+            day_first = _day_first(TableFile(Path(path), request).batches())
         frame = _to_frame(batch, [file], day_first)
         frame.index += start
         start += len(frame)
         yield frame
+    _warn_of_skipped_rows([file])
 
 
-class _File:
-    """A file of any supported form, as batches of Arrow columns."""
-
-    def __init__(self, path: Path, sheet: str | None, verbatim: Sequence[str]) -> None:
-        if not path.is_file():
-            what = "is not a file" if path.exists() else "does not exist"
-            raise InputError(f"{path} {what}. Give the path of a CSV, Excel or Parquet file.")
-        self.path = path
-        self.verbatim: set[str] = set()
-        self.decimal: str | None = None
-        self.decimal_comma: set[str] = set()
-        self._asked = list(dict.fromkeys(verbatim))
-        self.text: Sheet | DelimitedFile | None = None
-        with self._refusing_damage():
-            with path.open("rb") as file:
-                start = file.read(4)
-            if start != b"PAR1":
-                self.text = Sheet(path, sheet) if is_workbook(path, start) else DelimitedFile(path)
-
-    def batches(self) -> Iterator[Batch]:
-        first = True
-        with self._refusing_damage():
-            tables = map(layout.data_rows, self.text.tables()) if self.text else self._parquet()
-            for table in filter(len, tables):
-                if first:
-                    table = layout.without_units(table) if self.text else table
-                    self._learn_conventions(table)
-                first = False
-                columns = zip(table.column_names, table.columns, strict=True)
-                yield {name: self._typed(name, cells) for name, cells in columns}
-        if first:
-            raise InputError(f"{self.path} has no rows of data. Check how it was exported.")
-
-    def _learn_conventions(self, table: pa.Table) -> None:
-        self.verbatim = set(match_names(self._asked, table.column_names).values())
-        if isinstance(self.text, DelimitedFile):
-            self.decimal, self.decimal_comma = casting.decimal_marks(table, self.text.delimiter)
-        elif self.text and self.text.decimal_comma:
-            self.decimal, self.decimal_comma = ",", set(table.column_names)
-
-    def _typed(self, name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
-        if not self.text:
-            return cells
-        if name in self.verbatim:
-            return casting.as_written(cells)
-        if name in self.decimal_comma:
-            cells = casting.with_decimal_point(cells)
-        return casting.numbers_or_text(cells)
-
-    def _parquet(self) -> Iterator[pa.Table]:
-        import pyarrow.parquet as pq
-
-        with pq.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:
-            names = [name for name in file.schema_arrow.names if "__index_level_" not in name]
-            check_distinct(names)
-            check_width(len(names))
-            rows = max(4096, _CELLS_A_BATCH // max(1, len(names)))
-            for batch in file.iter_batches(rows):
-                # With `pa.table(batch)`, any one column would keep all the others in memory.
-                yield pa.Table.from_batches([batch.select(names)])
-
-    @contextmanager
-    def _refusing_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except UnicodeError as error:
-            raise InputError(f"{self.path} mixes text encodings. Save it as UTF-8.") from error
-        except _UNREADABLE as error:
-            raise InputError(
-                f"{self.path} cannot be read ({describe(error)}). Export it again."
-            ) from error
+def _joined_columns(files: Sequence[TableFile]) -> Batch:
+    parts = _parts(files)
+    # A column may turn out to hold codes after batches of it, such as 250.00, became numbers.
+    if mixed := [name for name, pieces in parts.items() if casting.mixes_floats_and_text(pieces)]:
+        parts |= _parts(files, as_text=mixed)
+    return {name: casting.joined(parts.pop(name)) for name in list(parts)}
 
 
-def _joined_columns(files: Sequence[_File]) -> Batch:
+def _parts(
+    files: Sequence[TableFile], as_text: Sequence[str] = ()
+) -> dict[str, list[pa.ChunkedArray]]:
     parts: dict[str, list[pa.ChunkedArray]] = {}
     rows, large = 0, False
     for file in files:
-        for batch in file.batches():
+        for batch in file.batches(as_text):
             rows += len(next(iter(batch.values())))
             check_memory(rows, len(batch))
             done = -1 if large else 0  # Batches before this place are already narrow.
@@ -152,7 +99,7 @@ def _joined_columns(files: Sequence[_File]) -> Batch:
                 pieces.append(cells)
                 if large and name not in files[0].verbatim:
                     pieces[done:] = map(casting.narrowed, pieces[done:])
-    return {name: casting.joined(parts.pop(name)) for name in list(parts)}
+    return parts
 
 
 def _aligned(batch: Batch, names: Sequence[str], path: Path) -> Batch:
@@ -187,19 +134,42 @@ def _day_first(batches: Iterable[Batch]) -> bool | None:
     return None
 
 
-def _to_frame(columns: Batch, files: Sequence[_File], day_first: bool | None) -> pd.DataFrame:
+def _to_frame(columns: Batch, files: Sequence[TableFile], day_first: bool | None) -> pd.DataFrame:
     facts: dict[str, Any] = {
-        origin.FROM_TEXT: any(file.text for file in files),
+        origin.FROM_TEXT: not all(file.format.typed for file in files),
         origin.DECIMAL: next((file.decimal for file in files if file.decimal), None),
         origin.DECIMAL_COMMA: sorted(
             set.intersection(*(file.verbatim & file.decimal_comma for file in files))
         ),
-        origin.NOTES: [
-            note for file in files if isinstance(file.text, Sheet) for note in file.text.notes
-        ],
+        origin.NOTES: [note for file in files for note in file.format.notes],
     }
     frame = from_arrow(columns)
     frame.attrs = {key: fact for key, fact in facts.items() if fact}
     if day_first is not None:
         frame.attrs[origin.DAY_FIRST] = day_first
     return frame
+
+
+def _for_training(files: Sequence[TableFile]) -> dict[str, Any]:
+    """The `attrs` that a search reports, and that its pipeline keeps."""
+    first = files[0]
+    conventions = Conventions(
+        encodings=list({file.format.encoding: 0 for file in files if file.format.encoding}),
+        delimiter=first.format.delimiter,
+        decimal_comma=None if first.format.typed else sorted(first.decimal_comma),
+    )
+    notes = [note for file in files for note in file.format.notes]
+    for file in files:
+        if filled := {reason: rows for reason, rows in file.skipped.items() if reason != EMPTY}:
+            notes.append(_skipped_note(file.path, filled))
+    return {origin.CONVENTIONS: conventions.to_json(), origin.NOTES: notes}
+
+
+def _warn_of_skipped_rows(files: Sequence[TableFile]) -> None:
+    for file in files:
+        if file.skipped:
+            warnings.warn(_skipped_note(file.path, file.skipped), stacklevel=3)
+
+
+def _skipped_note(path: Path, skipped: Skipped) -> str:
+    return f"Skipped {describe_skipped(skipped)} of {path.name}, counting from below the header."

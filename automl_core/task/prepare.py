@@ -71,6 +71,7 @@ def prepare_task(
         unit=unit.astype(np.int32),
         source_row=np.arange(len(y)) if source.rows is None else source.rows,
         fold=fold,
+        conventions=frame.attrs.get(origin.CONVENTIONS),
         notes=[
             *frame.attrs.get(origin.NOTES, ()),
             *notes.on_labels(labels, target),

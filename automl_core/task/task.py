@@ -15,7 +15,17 @@ from automl_core.system.files import read_json, write_json
 from automl_core.texts import Texts
 
 _ARRAYS = ("X", "y", "weight", "period", "unit", "source_row", "fold", "time", "order_day")
-_PLAIN = ("schema", "names", "levels", "labels", "class_names", "notes", "gap", "dated")
+_PLAIN = (
+    "schema",
+    "names",
+    "levels",
+    "labels",
+    "class_names",
+    "notes",
+    "gap",
+    "dated",
+    "conventions",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +47,7 @@ class Task:
         time: Under `--order`, each row's time as float64.
         gap: How long a label takes to be known, in the unit of `time`.
         dated: Whether `time` counts seconds since 1970, and not the column's own unit.
+        conventions: How the training files were written. See `table.trained.Conventions`.
         texts, order_day: What feature plugins read beside `X`. See `Features`.
     """
 
@@ -56,6 +67,7 @@ class Task:
     time: np.ndarray | None = None
     gap: float = 0.0
     dated: bool = False
+    conventions: str | None = None
     texts: dict[str, Texts] = field(default_factory=dict)
     order_day: np.ndarray | None = None
 

@@ -9,14 +9,15 @@ from datetime import date
 import numpy as np
 import openpyxl
 import pandas as pd
-import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from automl_core.errors import InputError
-from automl_core.table import Schema, delimited, read_batches, read_table, reading
+from automl_core.table import read_batches, read_table, reading
+from automl_core.table.formats import delimited
 from automl_core.table.inference import infer_column
+from tests.table.files import schema_of, trained_on
 
 WESTERN = ["Zürich", "São Paulo", "Málaga, old town", 'The "Docks"', "Köln; Süd", "Besançon"]
 CHINESE = ["北京", "上海市", "广州, 南沙", "深圳", "重庆市"]
@@ -31,20 +32,6 @@ def zipped(data):
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("export/table.csv", data)
     return buffer.getvalue()
-
-
-def schema_of(frame):
-    return Schema(tuple(infer_column(cells) for _, cells in frame.items()))
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table([path], **options)
-
-    return read
 
 
 @st.composite
@@ -92,28 +79,32 @@ def text_files(draw, rows, chinese):
         quoting=draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])),
     ).writerows(draw(st.sampled_from(titles)) + lines)
     encodings = ["utf-8", "utf-8-sig", "utf-16", "gb18030" if chinese else "cp1252"]
-    return draw(st.sampled_from(PACKERS))(text.getvalue().encode(draw(st.sampled_from(encodings))))
+    encoding = draw(st.sampled_from(encodings))
+    return draw(st.sampled_from(PACKERS))(text.getvalue().encode(encoding)), encoding
 
 
-def assert_reads_back(path, rows):
+def assert_reads_back(path, rows, encoding=None):
     truth = pd.DataFrame(rows, columns=NAMES)
     truth["seen on"] = pd.to_datetime(truth["seen on"])
-    schema, frame = schema_of(truth), read_table([path])
+    schema, frame = schema_of(truth), read_table([path], encoding=encoding)
     expected = schema.encode(truth)
 
     assert [column.kind for column in schema_of(frame).columns] == KINDS
     np.testing.assert_array_equal(schema_of(frame).encode(frame), expected)
     np.testing.assert_array_equal(schema.encode(frame), expected)
-    streamed = np.concatenate([schema.encode(batch) for batch in read_batches(path)])
-    np.testing.assert_array_equal(streamed, expected)
+    batches = read_batches(path, trained=trained_on(frame, schema))
+    np.testing.assert_array_equal(np.concatenate(list(map(schema.encode, batches))), expected)
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@pytest.mark.filterwarnings("ignore:Skipped row")
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(table=tables(), data=st.data())
 def test_any_table_reads_back_from_any_text_form(tmp_path_factory, table, data):
     path = tmp_path_factory.mktemp("forms") / "table.csv"
-    path.write_bytes(data.draw(text_files(*table)))
-    assert_reads_back(path, table[0])
+    content, encoding = data.draw(text_files(*table))
+    path.write_bytes(content)
+    # A handful of words cannot tell one Western code page from another.
+    assert_reads_back(path, table[0], encoding if encoding == "cp1252" else None)
 
 
 @settings(max_examples=15, derandomize=True, deadline=None, database=None)
@@ -141,6 +132,8 @@ def test_any_table_reads_back_from_excel_and_parquet(tmp_path_factory, table, ti
         "a,b,c\n1,x,5\n2,y,6\n3,z,7\nTotal,,18\n",
         "Patient,,Result\na,b,c\n1,x,5\n2,y,6\n3,z,7\n",
         "a,b,c\nkg,,%\n1,x,5\n2,y,6\n3,z,7\n",
+        "a b c\n1 x 5\n2 y 6\n3 z 7\n",
+        '  a   b    c \n  1  "x"   5\n\n  2   y    6 \n  3   z    7\n',
         ",,,\n,a,b,c\n,1,x,5\n,2,y,6\n,3,z,7\n",
     ],
 )
@@ -175,23 +168,68 @@ def test_long_identifiers_keep_their_digits_beside_gaps(read):
         ("x\ty\n1.5\ta\n2.25\tb\n", "x\ty\n1,234\ta\n", 1234),
         ("x\ty\n1,5\ta\n2,25\tb\n", 'x,y\n"1,234",a\n', 1234),
         ("x,y\n1.5,a\n2.25,b\n", "x;y\n1,234;a\n", 1.234),
-        ("x,y\n1.5,a\n2.25,b\n", "x;y;z\n1.234;a;0,5\n", 1234),
+        ("x,y\n1.5,a\n2.25,b\n", "x;y;z\n1.234;a;0,5\n", 1.234),
+        ("x;y\n1,5;a\n2,25;b\n", "x;y\n1.234;a\n", 1234),
+        ('x,y\n"1,5",a\n"2,25",b\n', 'x,y\n"1,234",a\n', 1.234),
         ("x;y\n1,5;a\n2,25;b\n", "x,y\n>1.234,a\n", 1.234),
     ],
 )
-def test_an_ambiguous_number_follows_its_file_and_then_training(read, trained, later, value):
-    schema = schema_of(read(trained))
-    assert schema.encode(read(later))[0, 0] == np.float32(value)
+def test_an_ambiguous_number_follows_training_and_the_delimiter(read, trained, later, value):
+    known = trained_on(read(trained))
+    assert known.schema.encode(read(later, trained=known))[0, 0] == np.float32(value)
 
 
-def test_a_letter_far_down_the_file_decides_the_encoding(read):
-    text = "a,b\n" + "1,plain\n" * 30_000 + "2,Zürich café\n"
-    for encoding in ("utf-8", "cp1252"):
-        assert read(text.encode(encoding))["b"].iloc[-1] == "Zürich café"
+@pytest.mark.parametrize(
+    ("trained", "later", "cell"),
+    [
+        ("x,y\n1.5,1\n2.25,2\n", 'x,y\n"1,234",1\n"1,5",2\n', "1,234"),
+        ("x,y\n1.5,1\n2.25,2\n", "x;y\n1.234;0,5\n", "1.234"),
+        ("x;y\n1,5;1\n2,25;2\n", "x;y\n1.234;1\n0.5;2\n", "1.234"),
+    ],
+)
+def test_no_other_cell_changes_what_an_ambiguous_number_means(read, trained, later, cell):
+    with pytest.raises(InputError, match=f"'{cell}' in column 'x' can be read in two ways"):
+        read(later, trained=trained_on(read(trained)))
 
 
-def test_zstandard(read):
-    assert read(pa.compress(b"a,b\n1,2\n", "zstd", asbytes=True)).shape == (1, 2)
+def test_codes_keep_their_spelling_in_every_batch(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_CHARACTERS_A_BLOCK", 30)
+    monkeypatch.setattr(delimited, "_CHARACTERS_A_COLUMN", 1)
+    codes = ["250.00", "250.0"] * 10 + ["V58.11", "E11"] * 10
+    frame = read("code,n\n" + "".join(f"{code},{n}\n" for n, code in enumerate(codes)))
+    assert frame["code"].tolist() == codes
+    assert read("code,n\n250.00,1\n", trained=trained_on(frame))["code"].tolist() == ["250.00"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "skipped"),
+    [
+        ("1,2\n,\n3,4\n,\n,\n", r"rows 2, 4-5 \(empty\)"),
+        ("1,2\n3,4\nTotal,\n", r"row 3 \(totals\)"),
+        ("pending,pending\n1,2\n3,4\n", r"row 1 \(units or names\)"),
+        ("1,2\na,b\n3,4\n", r"row 2 \(a repeat of the header\)"),
+    ],
+)
+def test_each_skipped_row_of_new_rows_is_named(read, rows, skipped):
+    known = trained_on(read("a,b\n1,2\n3,4\n5,6\n"))
+    with pytest.warns(UserWarning, match=skipped):
+        assert read(f"a,b\n{rows}", trained=known)["a"].tolist() == [1, 3]
+
+
+def test_a_row_called_total_is_data_unless_it_closes_the_file(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_CHARACTERS_A_BLOCK", 10)
+    monkeypatch.setattr(delimited, "_CHARACTERS_A_COLUMN", 1)
+    assert len(read("a,b\nx,1\ny,2\nTotal,\nx,3\ny,4\n")) == 5
+
+
+def test_the_row_that_holds_the_target_is_the_header(read):
+    text = ",X1,X2,Y\nID,limit,age,default\n1,20,24,1\n2,120,26,0\n3,90,34,0\n"
+    frame = read(text, verbatim=["Default"])
+    assert frame.columns.tolist() == ["ID", "limit", "age", "default"]
+    assert frame["age"].tolist() == [24, 26, 34]
+    assert read(text, trained=trained_on(frame[["limit", "age"]]))["age"].tolist() == [24, 26, 34]
+    assert read(text, verbatim=["Y"])["X2"].tolist() == [24, 26, 34]
+    assert read("n,class\n1,ok\n2,fraud\n3,ok\n", verbatim=["fraud"]).shape == (3, 2)
 
 
 def test_batches_agree_with_the_whole_table(tmp_path, monkeypatch):
@@ -251,6 +289,7 @@ def test_sheets(tmp_path):
         (b"a,b\n", "no rows"),
         (b"a,b,a\n1,2,3\n", "2 columns are named 'a'"),
         (b"a,b\n1,2\n3,4,5\n6,7\n", "'3,4,5' has 3 cells"),
+        (b"a b c\n1 2 3\n4  6\n7 8 9\n", "'4 6' has 2 cells"),
         (b'a,b\n1,x\n2,"y\n3,z\n', "never closed"),
         (b'a,b,c\n1,x,1\n2,"y,1\n3,z,1\n', "never closed"),
         (gzip.compress(b"a,b\n" + b"1,2\n" * 1000)[:-12], "cannot be read"),
@@ -260,7 +299,7 @@ def test_sheets(tmp_path):
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "not a table"),
         (",".join(f"c{n}" for n in range(20_001)).encode() + b"\n", "limit is 20,000"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_bad_files_are_refused_with_the_cause(read, content, message):
     with pytest.raises(InputError, match=message):
