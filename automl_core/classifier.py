@@ -35,7 +35,7 @@ from automl_core.workflows.search import Session, search
 
 PathLike = str | os.PathLike[str]
 _NOT_SETTINGS = ("out", "from_run", "plugins", "client", "optuna_sampler")
-_LISTS = ("models", "samplers", "ignore", "categorical")
+_LISTS = ("models", "samplers", "ignore", "categorical", "entity")
 
 
 class AutoMLClassifier(ClassifierMixin, BaseEstimator):
@@ -84,6 +84,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         group: str | None = None,
         order: str | None = None,
         gap: str | float | timedelta | None = None,
+        entity: Sequence[str] | None = None,
+        shuffle: bool | None = None,
         weight: str | None = None,
         n_jobs: int | None = None,
         device: str | None = None,
@@ -117,6 +119,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.group = group
         self.order = order
         self.gap = gap
+        self.entity = entity
+        self.shuffle = shuffle
         self.weight = weight
         self.n_jobs = n_jobs
         self.device = device

@@ -71,6 +71,8 @@ class Settings:
     group: str | None = None
     order: str | None = None
     gap: str | None = None
+    entity: Sequence[str] = ()
+    shuffle: bool = False
     weight: str | None = None
 
     n_jobs: int | None = None
@@ -92,6 +94,13 @@ class Settings:
             raise InputError(f"--time must be a number of seconds above 0, not {self.time_budget}.")
         if self.order and self.repeats > 1:
             raise InputError("Folds that follow --order cannot be reshuffled. Leave out --repeats.")
+        if self.entity and (not self.order or self.gap is None):
+            raise InputError(
+                "--entity needs --order, the column of each row's time, and --gap, how long a "
+                "label takes to be known. The gap may be 0."
+            )
+        if self.shuffle and self.order:
+            raise InputError("Give only one of --order and --shuffle.")
         if self.gap is not None and not self.order:
             raise InputError("--gap needs --order, to name the column of each row's time.")
         if self.device not in DEVICES:

@@ -94,6 +94,10 @@ def _parse_gaps(
     option("--group", metavar="COL", help="Rows that share a value stay in one fold."),
     option("--order", metavar="COL", help="Score each row only with models of earlier rows."),
     option("--gap", metavar="D", help="How long a label takes to be known, such as 36h or 7d."),
+    option(
+        "--entity", metavar="COL", multiple=True, help="Learn from its earlier rows: a card, say."
+    ),
+    option("--shuffle", is_flag=True, help="Shuffle the folds, even if time matters."),
     option("--weight", metavar="COL", help="How much each row counts."),
 )
 @option_group(

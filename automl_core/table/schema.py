@@ -1,7 +1,7 @@
 """The user's columns, and how they become the matrix that models train on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -20,29 +20,35 @@ _WORDS_THAT_ARE_NO_ACCIDENT = 20
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """Every column of the training table but the target, in order, used or not."""
+    """Every column of the training table but the target, in order, used or not.
+
+    `recalled` names the native columns that history adds after these, each with its source.
+    """
 
     columns: tuple[Column, ...]
+    recalled: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def inputs(self) -> list[str]:
         """The original columns that are used."""
-        return [column.name for column, _ in self._used]
+        return list(dict.fromkeys(self.sources))
 
     @cached_property
     def names(self) -> list[str]:
         """Per native column, its name."""
-        return [name for column in self.columns for name in column.outputs]
+        return [name for column in self.columns for name in column.outputs] + [*self.recalled]
 
     @cached_property
     def levels(self) -> list[int]:
         """Per native column, its number of category levels, or 0 for a number."""
-        return [levels for column in self.columns for levels in column.outputs.values()]
+        own = [levels for column in self.columns for levels in column.outputs.values()]
+        return own + [0] * len(self.recalled)
 
     @cached_property
     def sources(self) -> list[str]:
         """Per native column, the original column that it comes from."""
-        return [column.name for column in self.columns for _ in column.outputs]
+        own = [column.name for column in self.columns for _ in column.outputs]
+        return [*own, *self.recalled.values()]
 
     @cached_property
     def _used(self) -> list[tuple[Column, slice]]:
@@ -62,6 +68,7 @@ class Schema:
                 "pipeline was trained on. Add what is missing, with empty cells if need be."
             )
         native = np.empty((len(frame if rows is None else rows), len(self.names)), np.float32)
+        native[:, native.shape[1] - len(self.recalled) :] = np.nan  # For a `History` to fill.
         if len(native):
             for column, span in self._used:
                 cells = frame[found[column.name]]
@@ -82,12 +89,14 @@ class Schema:
         return Coded(native, raw_texts(self.columns, cells_of), order_day(self.columns, cells_of))
 
     def to_state(self) -> dict[str, Any]:
-        return {"columns": [_column_state(column) for column in self.columns]}
+        columns = [_column_state(column) for column in self.columns]
+        return {"columns": columns, "recalled": dict(self.recalled)}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         columns = (dict(column) for column in state["columns"])
-        return cls(tuple(KINDS[column.pop("kind")](**column) for column in columns))
+        typed = tuple(KINDS[column.pop("kind")](**column) for column in columns)
+        return cls(typed, state.get("recalled", {}))
 
 
 def _check_readable(column: Number | Date, cells: pd.Series, encoded: np.ndarray) -> None:
@@ -105,6 +114,6 @@ def _check_readable(column: Number | Date, cells: pd.Series, encoded: np.ndarray
 
 
 def _column_state(column: Column) -> dict[str, Any]:
-    values = {field.name: getattr(column, field.name) for field in fields(column)}
+    values = {each.name: getattr(column, each.name) for each in fields(column)}
     plain = {name: list(each) if isinstance(each, tuple) else each for name, each in values.items()}
     return {"kind": column.kind, **plain}

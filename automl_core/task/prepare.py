@@ -92,6 +92,8 @@ def _encode(
     schema = choose_columns(source, y, kinds)
     limits.check_memory(len(y), len(schema.names))
     X = schema.encode(source.frame, source.rows)
+    if source.entities:  # Events that look alike are no copies: their times and entities differ.
+        return schema, X, np.arange(len(y))
     unit = pasted_units(X, y)
     if unit.max() + 1 < len(y):
         originals = source.take(np.flatnonzero(~pd.Series(unit).duplicated()))

@@ -31,6 +31,7 @@ class Source:
     missing: dict[str, list[str]]
     ignored: set[str]
     categorical: set[str]
+    entities: list[str]
     rows: np.ndarray | None = None
 
     @classmethod
@@ -38,14 +39,20 @@ class Source:
         asked = {role: getattr(settings, role) for role in _ROLES}
         roles = {role: find_column(frame, name) for role, name in asked.items() if name is not None}
         ignored = {find_column(frame, name) for name in settings.ignore}
-        for option, name in [*roles.items(), *(("ignore", name) for name in ignored)]:
+        entities = list(dict.fromkeys(find_column(frame, name) for name in settings.entity))
+        if roles.get("order") in entities:
+            raise InputError(
+                "--entity names who or what recurs, so it cannot be the --order column."
+            )
+        listed = [*(("ignore", name) for name in ignored), *(("entity", name) for name in entities)]
+        for option, name in [*roles.items(), *listed]:
             if option != "target" and name == roles["target"]:
                 raise InputError(f"{name!r} is the target. Choose another column for --{option}.")
         missing: dict[str, list[str]] = {}
         for name, values in settings.missing.items():
             missing.setdefault(find_column(frame, name), []).extend(map(as_text, values))
         categorical = {find_column(frame, name) for name in settings.categorical}
-        return cls(frame.reset_index(drop=True), roles, missing, ignored, categorical)
+        return cls(frame.reset_index(drop=True), roles, missing, ignored, categorical, entities)
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, rows=rows if self.rows is None else self.rows[rows])

@@ -1,5 +1,6 @@
 """The coded training table and its folds, which every trial of a run shares."""
 
+import pickle
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,11 @@ from automl_core.coded import Coded
 from automl_core.features import Encoder
 from automl_core.learning import Rows
 from automl_core.system.cache import SharedCache
-from automl_core.system.files import read_json, write_json
+from automl_core.system.files import read_json, write_bytes, write_json
 from automl_core.texts import Texts
 
 _ARRAYS = ("X", "y", "weight", "period", "unit", "source_row", "fold", "time", "order_day")
+_RECALL = "recall.pickle"
 _PLAIN = (
     "schema",
     "names",
@@ -49,6 +51,7 @@ class Task:
         dated: Whether `time` counts seconds since 1970, and not the column's own unit.
         conventions: How the training files were written. See `table.trained.Conventions`.
         texts, order_day: What feature plugins read beside `X`. See `Features`.
+        recall: Under `--entity`, the state of the `Recall` that made the last columns of `X`.
     """
 
     schema: dict[str, Any]
@@ -70,6 +73,7 @@ class Task:
     conventions: str | None = None
     texts: dict[str, Texts] = field(default_factory=dict)
     order_day: np.ndarray | None = None
+    recall: dict[str, Any] | None = None
 
     @property
     def n_classes(self) -> int:
@@ -120,6 +124,8 @@ class Task:
         write_json(folder / "task.json", {**plain, "texts": list(self.texts)})
         for place, texts in enumerate(self.texts.values()):
             texts.save(folder / f"text{place}")
+        if self.recall is not None:
+            write_bytes(folder / _RECALL, pickle.dumps(self.recall))
         for name in _ARRAYS:
             if (array := getattr(self, name)) is not None:
                 np.save(folder / f"{name}.npy", array)
@@ -135,6 +141,8 @@ class Task:
         if arrays["time"] is None and arrays["period"] is not None:  # Format 1 kept only ranks.
             arrays["time"] = arrays["period"].astype(np.float64)
         plain = read_json(folder / "task.json")
+        if (folder / _RECALL).exists():
+            plain["recall"] = pickle.loads((folder / _RECALL).read_bytes())
         texts = {
             name: Texts.load(folder / f"text{place}", cache_of(folder))
             for place, name in enumerate(plain.pop("texts", ()))

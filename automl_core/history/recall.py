@@ -1,0 +1,88 @@
+"""Making history's columns. This one piece of code serves training, files and single events."""
+
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import cloudpickle
+import joblib
+import numpy as np
+
+from automl_core.errors import InputError, describe
+from automl_core.history.events import Events
+from automl_core.history.index import Segment
+from automl_core.history.past import Finding, HistoryFeature, Outline, Past
+from automl_core.history.reader import EventReader
+
+# Enough for look-ups in order to pay, and few enough for a batch's arrays to stay in the cache.
+_BATCH_ROWS = 131_072
+_MOST_THREADS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Recall:
+    """All that a pipeline keeps in order to use a history. It holds no event.
+
+    Attributes:
+        features: The fitted plugins.
+        lull: The longest time without a labelled row in the training table.
+    """
+
+    reader: EventReader
+    outline: Outline
+    features: Sequence[HistoryFeature]
+    lull: float
+
+    def findings(self, segments: Sequence[Segment], rows: Events) -> Iterator[Finding]:
+        past = Past(self.outline, segments, rows)
+        for feature in self.features:
+            yield from feature.findings(past)
+
+    def prepare(self, segment: Segment) -> None:
+        """Build the running sums that the features ask for, which is otherwise done on use."""
+        for _ in self.findings([segment], segment.events.take(slice(-1, None))):
+            pass
+
+    def fill(self, out: np.ndarray, segments: Sequence[Segment], rows: Events) -> None:
+        """Write the columns of `rows` into `out`, from the events of `segments`."""
+        if len(rows) <= _BATCH_ROWS:
+            out[:] = self._columns(segments, rows, out.shape[1])
+            return
+
+        def fill_batch(places: np.ndarray) -> None:
+            out[places] = self._columns(segments, rows.take(places), out.shape[1])
+
+        for segment in segments:
+            self.prepare(segment)
+        by_time = np.argsort(rows.time, kind="stable")
+        batches = np.split(by_time, range(_BATCH_ROWS, len(rows), _BATCH_ROWS))
+        with ThreadPoolExecutor(min(joblib.cpu_count(), _MOST_THREADS)) as threads:
+            list(threads.map(fill_batch, batches))
+
+    def _columns(self, segments: Sequence[Segment], rows: Events, width: int) -> np.ndarray:
+        columns = np.empty((width, len(rows)), np.float32)
+        for column, finding in zip(columns, self.findings(segments, rows), strict=True):
+            column[:] = finding.values
+        return columns.T
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "reader": self.reader.to_state(),
+            "outline": asdict(self.outline),
+            "features": cloudpickle.dumps(list(self.features)),
+            "lull": self.lull,
+        }
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        try:
+            features = pickle.loads(state["features"])
+        except (ImportError, AttributeError) as error:
+            raise InputError(
+                f"This pipeline's history columns cannot be opened ({describe(error)}). "
+                "Install the plugin that it was made with."
+            ) from error
+        reader = EventReader.from_state(state["reader"])
+        return cls(reader, Outline(**state["outline"]), features, state["lull"])
