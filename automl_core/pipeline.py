@@ -20,7 +20,8 @@ from automl_core.prediction.explain import Explainer
 from automl_core.prediction.state import Member, PipelineState
 from automl_core.recipe.rule import decide
 from automl_core.system.versions import installed_version
-from automl_core.table import Labels, Schema, as_frame
+from automl_core.table import Labels, Schema, as_frame, read_table
+from automl_core.table.trained import Conventions, Trained
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
@@ -73,6 +74,11 @@ class Pipeline:
     def labels(self) -> Labels:
         return self.state.labels
 
+    @cached_property
+    def trained(self) -> Trained:
+        """What a reader needs, to read a file as training did."""
+        return Trained(self.schema, Conventions.from_json(self.state.conventions))
+
     @property
     def classes_(self) -> np.ndarray:
         return self.labels.classes
@@ -86,6 +92,12 @@ class Pipeline:
     @property
     def n_features_in_(self) -> int:
         return len(self.feature_names_in_)
+
+    def read(
+        self, path: str | Path, *, sheet: str | None = None, encoding: str | None = None
+    ) -> pd.DataFrame:
+        """A file of new rows, read as `automl predict` reads it."""
+        return read_table([Path(path)], sheet, encoding=encoding, trained=self.trained)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column per entry of `classes_`."""

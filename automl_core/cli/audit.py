@@ -26,6 +26,7 @@ _CLASSES_NAMED = 4
 @option("--positive", metavar="LABEL", help="The class to look for.  [default: the rare ones]")
 @option("--unmarked", is_flag=True, help="With no DATA, skip rows already labelled as that.")
 @options.sheet
+@options.encoding
 def audit(source: Path, data: Path | None, out: Path | None, **choices: Any) -> None:
     """List the records most likely to be of a rare class, and why.
 

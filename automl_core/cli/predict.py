@@ -1,6 +1,7 @@
 """`automl predict`."""
 
 from pathlib import Path
+from typing import Any
 
 import cloup
 
@@ -14,11 +15,10 @@ from automl_core.cli.output import write_csv
 @options.out_file
 @options.keep
 @options.sheet
-def predict(
-    source: Path, data: Path, out: Path | None, keep: tuple[str, ...], sheet: str | None
-) -> None:
+@options.encoding
+def predict(source: Path, data: Path, out: Path | None, **choices: Any) -> None:
     """Write each row's predicted class and probabilities as CSV."""
     from automl_core.pipeline import Pipeline
     from automl_core.workflows.predict import predict_file
 
-    write_csv(predict_file(Pipeline.load(source), data, keep, sheet), out)
+    write_csv(predict_file(Pipeline.load(source), data, **choices), out)

@@ -67,6 +67,7 @@ class PipelineState:
         audited: The classes that an audit looks for.
         objective: The run's, with `positive` always named.
         steps: The members' pickled feature steps, each held once.
+        conventions: How the training files were written. See `table.trained.Conventions`.
         final: Calibrates the blend, where it has several members or aims at the next period.
         averages_first: Format 1 averaged the folds' raw probabilities, and then calibrated them.
     """
@@ -84,6 +85,7 @@ class PipelineState:
     steps: dict[str, bytes] = field(default_factory=dict)
     final: Calibration | None = None
     averages_first: bool = True
+    conventions: str | None = None
 
     def to_stored(self) -> Stored:
         plain = {

@@ -48,6 +48,7 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
             libraries=pinned(dict.fromkeys(used)),
             schema=Schema.from_state(task.schema),
             labels=Labels.from_state(task.labels),
+            conventions=task.conventions,
             encoders=run.encoders[kept],
             members=members,
             steps=run.steps(fold for member in members for fold in member.steps),

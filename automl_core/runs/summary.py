@@ -46,6 +46,7 @@ def summarise(run: Run, goal: Goal, outcome: Outcome, pipeline: Pipeline) -> dic
             if plugin.kind != "metric" and (plugin.kind, plugin.name) not in reached
         ],
         "notes": [*task.notes, *_notes(run)],
+        "encoding": ", ".join(pipeline.trained.conventions.encodings) or None,
         "columns": [{"name": c.name, "kind": c.kind, "reason": c.reason} for c in columns],
         "columns_used": list(pipeline.schema.inputs),
         "columns_left_out": {

@@ -43,6 +43,7 @@ def audit_rows(
     positive: object = None,
     unmarked: bool = False,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """The `top` rows by their probability of a rare class, likeliest first.
 
@@ -72,7 +73,8 @@ def audit_rows(
     elif unmarked:
         raise InputError("--unmarked picks among the training rows. Leave out DATA.")
     elif isinstance(data, str | os.PathLike):
-        suspects = _new_rows(read_batches(Path(data), sheet, keep), pipeline, classes, top, keep)
+        batches = read_batches(Path(data), sheet, keep, encoding=encoding, trained=pipeline.trained)
+        suspects = _new_rows(batches, pipeline, classes, top, keep)
     else:
         suspects = _new_rows([pipeline.as_frame(data)], pipeline, classes, top, keep)
     return _as_table(suspects, pipeline, classes, keep)

@@ -12,12 +12,16 @@ from automl_core.table.names import kept_columns
 
 
 def predict_file(
-    pipeline: Pipeline, data: Path, keep: Sequence[str] = (), sheet: str | None = None
+    pipeline: Pipeline,
+    data: Path,
+    keep: Sequence[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Batches of the kept columns, `prediction` and `p_<class>`, a row per input row."""
     names = pipeline.labels.names
     added = ["prediction", *(f"p_{name}" for name in names)]
-    for batch in read_batches(data, sheet, verbatim=keep):
+    for batch in read_batches(data, sheet, keep, encoding=encoding, trained=pipeline.trained):
         kept = kept_columns(batch, keep, beside=added)
         proba = pipeline.predict_proba(batch)
         columns = [np.array(names, dtype=object)[pipeline.decide(proba)], *proba.T]
