@@ -1,9 +1,12 @@
 """The failures that users see as one line, with no traceback."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
+from traceback import walk_tb
 
 _NAMES_SHOWN = 20
+_NOT_TO_BLAME = {"automl_core", "automl_plugins", "pluggy", *sys.stdlib_module_names}
 
 
 class InputError(ValueError):
@@ -36,3 +39,22 @@ def describe(error: BaseException) -> str:
     if isinstance(error, InputError | SkipTrial):
         return message
     return f"{type(error).__name__}: {message}".removesuffix(": ")
+
+
+def describe_with_place(error: BaseException) -> str:
+    """`describe`, and the plugin's own last line on the way to the exception.
+
+    The plugin is the user's own file if one took part, or else the first package that we called.
+    """
+    places = [
+        (package, frame.f_code.co_filename, line)
+        for frame, line in walk_tb(error.__traceback__)
+        if (package := frame.f_globals.get("__name__", "").partition(".")[0]) not in _NOT_TO_BLAME
+    ]
+    if not places:
+        return describe(error)
+    plugin = next(
+        (p for p in places if p[1].endswith(".py") and "site-packages" not in p[1]), places[0]
+    )[0]
+    _, file, line = [place for place in places if place[0] == plugin][-1]
+    return f"{describe(error).removesuffix('.')} (in {file}, line {line})"

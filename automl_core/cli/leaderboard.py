@@ -17,7 +17,7 @@ from automl_core.errors import InputError
 @cloup.command(epilog="Example: automl leaderboard runs/first --by sampler --baseline none")
 @options.run
 @option("--sort", metavar="METRIC", help="[default: the run's metric]")
-@options.names("--metrics", "Any installed metrics, computed from stored predictions.")
+@options.names("--metrics", "Any metrics, computed from stored predictions.")
 @option(
     "--by",
     type=click.Choice(["trial", "model", "sampler", "pair"]),
@@ -35,8 +35,11 @@ from automl_core.errors import InputError
     metavar="NAME",
     help="Add paired 95% intervals against a trial, sampler, model or sampler+model.",
 )
+@options.plugin
 @options.output_format("table", "csv", "json")
-def leaderboard(run_folder: Path, output_format: str, **view: Any) -> None:
+def leaderboard(
+    run_folder: Path, output_format: str, plugins: tuple[Path, ...], **view: Any
+) -> None:
     """Rank a run's trials."""
     from automl_core.runs.folder import Run
     from automl_core.runs.leaderboard import Leaderboard, View, as_table
@@ -44,7 +47,7 @@ def leaderboard(run_folder: Path, output_format: str, **view: Any) -> None:
     run = Run.open(run_folder)
     if not run.records:
         raise InputError(f"{run_folder} has no trial yet. Run: automl resume {run_folder}")
-    rows = Leaderboard(run, discover(run.local_plugins), View(**view)).rows()
+    rows = Leaderboard(run, discover(run.local_plugins, plugins), View(**view)).rows()
     if output_format == "json":
         print_json(rows)
     elif output_format == "csv":

@@ -8,6 +8,7 @@ import cloup
 from automl_core.cli import options
 from automl_core.cli.closing import print_closing
 from automl_core.cli.shared import discover, given
+from automl_core.components.registry import Registry
 
 
 @cloup.command(epilog="Example: automl retune runs/first --out runs/precise --min-precision 0.8")
@@ -15,10 +16,15 @@ from automl_core.cli.shared import discover, given
 @cloup.option("--out", metavar="NEW", type=options.PATH, required=True, help="A new folder.")
 @cloup.option("--trial", metavar="N", type=int, help="Save this trial alone as the pipeline.")
 @options.objective
-def retune(run_folder: Path, out: Path, trial: int | None, **objective: Any) -> None:
+@options.plugin
+def retune(
+    run_folder: Path, out: Path, trial: int | None, plugins: tuple[Path, ...], **objective: Any
+) -> None:
     """Make a run for another objective, or of one trial, with no training."""
     from automl_core.runs.folder import Run
     from automl_core.workflows import retune as workflow
 
-    run = workflow.retune(Run.open(run_folder), out, given(objective), trial)
-    print_closing(run, discover(run.local_plugins))
+    old = Run.open(run_folder)
+    discover(old.local_plugins, plugins)
+    run = workflow.retune(old, out, given(objective), trial, plugins)
+    print_closing(run, Registry.discover(run.local_plugins))

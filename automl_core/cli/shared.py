@@ -46,8 +46,10 @@ def warn_of_problems(registry: Registry) -> Registry:
     return registry
 
 
-def discover(local: Iterable[LocalPlugin | Entry] = ()) -> Registry:
-    return warn_of_problems(Registry.discover(local))
+def discover(
+    local: Iterable[LocalPlugin | Entry] = (), metrics: Iterable[LocalPlugin] = ()
+) -> Registry:
+    return warn_of_problems(Registry.discover(local).with_metrics_of(metrics))
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 import pluggy
 
 from automl_core import hooks
-from automl_core.errors import InputError, describe, unknown_name
+from automl_core.errors import InputError, describe, describe_with_place, unknown_name
 from automl_core.specs import FeatureSpec, MetricSpec, ModelSpec, SamplerSpec, Spec
 
 DISTRIBUTION = "imbalanced-automl"
@@ -56,10 +56,27 @@ class Registry:
             try:
                 registry._add([Entry(spec, source, version) for spec in _specs_of(point.load())])
             except (Exception, SystemExit) as error:
-                registry.problems.append(f"The plugin {source} was left out. {describe(error)}")
+                registry.problems.append(
+                    f"The plugin {source} was left out. {describe_with_place(error)}"
+                )
         for plugin in local:
             registry._add(_local_entries(plugin))
         return registry
+
+    def with_metrics_of(self, plugins: Iterable[LocalPlugin]) -> Self:
+        """Add metrics to a finished run's components. Those that it was scored with stay."""
+        for entry in (entry for plugin in plugins for entry in _local_entries(plugin)):
+            if not isinstance(entry.spec, MetricSpec):
+                continue
+            own = self.entries.get((entry.spec.kind, entry.spec.name))
+            if own is None or own.source != entry.source:
+                self._add([entry])
+            else:
+                self.problems.append(
+                    f"The run's own copy of the metric {entry.spec.name!r} is used. "
+                    "If you have changed it, give it a new name."
+                )
+        return self
 
     def _add(self, entries: list[Entry]) -> None:
         added: dict[tuple[str, str], Entry] = {}
@@ -120,7 +137,9 @@ def _local_entries(plugin: LocalPlugin | Entry) -> list[Entry]:
         alias = source if is_module else Path(source).stem
         return [Entry(_self_contained(s, module, alias), source) for s in _specs_of(module)]
     except Exception as error:
-        raise InputError(f"The plugin {source} cannot be used. {describe(error)}") from error
+        raise InputError(
+            f"The plugin {source} cannot be used. {describe_with_place(error)}"
+        ) from error
 
 
 def _run_file(path: Path) -> ModuleType:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from automl_core.errors import describe
+from automl_core.errors import describe_with_place
 from automl_core.specs import MetricSpec, ModelSpec, SamplerSpec, Spec
 from automl_core.testing import metrics, tunables
 from automl_core.testing.failure import CheckFailed
@@ -44,7 +44,9 @@ class Check:
         except CheckFailed:
             raise
         except Exception as error:
-            raise CheckFailed(f"It raised {describe(error)}. Fix that error first.") from error
+            raise CheckFailed(
+                f"It raised {describe_with_place(error)}. Fix that error first."
+            ) from error
 
 
 def checks_for(spec: Spec) -> list[Check]:
@@ -69,7 +71,7 @@ def target_loads(spec: Spec) -> None:
         target = spec.load()
     except Exception as error:
         raise CheckFailed(
-            f"The target {spec.target!r} does not load ({describe(error)}). "
+            f"The target {spec.target!r} does not load: {describe_with_place(error)}. "
             "Write it as 'module:name', and install what that module imports."
         ) from error
     if not callable(target):

@@ -12,7 +12,7 @@ import cloudpickle
 import numpy as np
 
 from automl_core.adapters import ClassLost, build_learner, build_sampler
-from automl_core.errors import SkipTrial, describe
+from automl_core.errors import SkipTrial, describe, describe_with_place
 from automl_core.features import Features
 from automl_core.learning import Context, Fold, Predictor, Rows
 from automl_core.space import nearest_point, table_caps
@@ -126,7 +126,7 @@ def fits_across_its_space(subject: Subject) -> None:
         except SkipTrial:
             continue
         except Exception as error:
-            cause = str(error) if isinstance(error, CheckFailed) else describe(error)
+            cause = str(error) if isinstance(error, CheckFailed) else describe_with_place(error)
             raise CheckFailed(
                 f"It fails at {params}: {cause.rstrip('.')}. Fix that, or leave the point out of "
                 "the space with a narrower range, a cap or a `when`."

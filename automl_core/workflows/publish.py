@@ -23,6 +23,7 @@ def publish(
     write_bytes(run.folder / "requirements.txt", pins.encode())
     save_predictions(run, outcome.predictions)
     write_json(run.summary_path, summarise(run, goal, outcome, pipeline))
+    run.wrote(run.summary_path, run.folder / "predictions.npz")
     rows = Leaderboard(run, registry).rows()
     write_bytes(run.folder / "leaderboard.csv", csv_bytes(as_table(rows)))
     return Facts(run, goal, rows)

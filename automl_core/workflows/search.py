@@ -15,7 +15,8 @@ from automl_core.errors import InputError
 from automl_core.recipe.goal import Goal
 from automl_core.report.writing import start_importances, write_report
 from automl_core.runs.assemble import build_pipeline
-from automl_core.runs.folder import Run, check_unused, new_folder
+from automl_core.runs.claim import check_unused, new_folder
+from automl_core.runs.folder import Run
 from automl_core.runs.manifest import Manifest
 from automl_core.runs.outcome import conclude, goal_of
 from automl_core.search.clock import Clock
@@ -34,13 +35,17 @@ def search(read: Callable[[], pd.DataFrame], out: Path | None, session: Session)
     plan, settings = session.plan, session.plan.settings
     if out is not None:
         check_unused(out)
+    if settings.device == "cuda" and not session.pool.has_gpus():
+        raise InputError(
+            "--device cuda needs an NVIDIA GPU wherever trials run, and nvidia-smi lists none. "
+            "Leave --device out."
+        )
     table = read()
     task = prepare_task(table, settings, plan.kinds)
     code_of = Labels.from_state(task.labels).code_of
     goal = Goal.resolve(settings.objective, plan.registry, task.class_counts, code_of)
 
-    with Run(out or new_folder()).locked() as run:
-        check_unused(run.folder)
+    with Run.create(out or new_folder()) as run:
         save_table(table, run.table_path)
         del table
         manifest = Manifest(
