@@ -28,7 +28,7 @@ from automl_core.runs.leaderboard import Leaderboard, as_table
 from automl_core.search.plan import Plan
 from automl_core.search.study import build_study
 from automl_core.settings import Objective
-from automl_core.table import as_frame
+from automl_core.table import as_frame, read_table
 from automl_core.task.spans import write_span
 from automl_core.workflows.retune import retune
 from automl_core.workflows.search import Session, search
@@ -74,6 +74,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         space: PathLike | Mapping[str, Any] | None = None,
         plugins: Sequence[LocalPlugin] | None = None,
         blend: bool | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
         ignore: Sequence[str] | None = None,
         categorical: Sequence[str] | None = None,
         missing: Mapping[str, Any] | None = None,
@@ -109,6 +111,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.space = space
         self.plugins = plugins
         self.blend = blend
+        self.sheet = sheet
+        self.encoding = encoding
         self.ignore = ignore
         self.categorical = categorical
         self.missing = missing
@@ -128,7 +132,10 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.optuna_sampler = optuna_sampler
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """`sample_weight` and `groups` do what the `weight` and `group` columns would."""
+        """`sample_weight` and `groups` do what the `weight` and `group` columns would.
+
+        `X` may be a file's path, read with `sheet` and `encoding`. `y` is then the target's name.
+        """
         started = time.monotonic()
         if y is None:
             raise InputError("The search requires y to be passed, but the target y is None.")
@@ -137,8 +144,14 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
                 "optuna_sampler must be a sampler such as optuna.samplers.TPESampler(), "
                 f"not {self.optuna_sampler!r}."
             )
-        table = as_frame(X).reset_index(drop=True)
         options = _options(self.get_params(deep=False))
+        if isinstance(X, str | os.PathLike):
+            if not isinstance(y, str):
+                raise InputError("With the path of a file as X, give the target's name as y.")
+            table = read_table([Path(X)], self.sheet, [y], encoding=self.encoding)
+            options["target"], y = y, None
+        else:
+            table = as_frame(X).reset_index(drop=True)
         for role, values in (("target", y), ("weight", sample_weight), ("group", groups)):
             if values is not None:
                 column = _column(values, role, table)

@@ -85,7 +85,7 @@ def _starts_with_units(table: pa.Table) -> bool:
         if not math.isnan(parse_number(first)[0]) or len(numbers) < 2 or not all(numbers):
             return False
         units += 1
-    return units > 1
+    return units > 1 or (units == 1 and table.num_columns > 2)
 
 
 def _ends_in_totals(table: pa.Table) -> bool:

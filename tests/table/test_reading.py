@@ -132,6 +132,7 @@ def test_any_table_reads_back_from_excel_and_parquet(tmp_path_factory, table, ti
         "a,b,c\n1,x,5\n2,y,6\n3,z,7\nTotal,,18\n",
         "Patient,,Result\na,b,c\n1,x,5\n2,y,6\n3,z,7\n",
         "a,b,c\nkg,,%\n1,x,5\n2,y,6\n3,z,7\n",
+        "a,b,c\n$,,-\n1,x,5\n2,y,6\n3,z,7\n",
         "a b c\n1 x 5\n2 y 6\n3 z 7\n",
         '  a   b    c \n  1  "x"   5\n\n  2   y    6 \n  3   z    7\n',
         ",,,\n,a,b,c\n,1,x,5\n,2,y,6\n,3,z,7\n",
