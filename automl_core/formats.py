@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from automl_core.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Stored = dict[str, Any]
 Kind = Literal["pipeline", "run"]

@@ -13,12 +13,14 @@ import pandas as pd
 
 from automl_core.coded import Coded
 from automl_core.errors import InputError, describe
-from automl_core.formats import Stored
+from automl_core.formats import Stored, stamped
 from automl_core.learning import Predictor
 from automl_core.prediction.added import FittedStep, Views
 from automl_core.prediction.explain import Explainer
 from automl_core.prediction.state import Member, PipelineState
 from automl_core.recipe.rule import decide
+from automl_core.system.cores import core_count, without_openmp_threads
+from automl_core.system.integrity import DamagedFile, sealed, unsealed
 from automl_core.system.versions import installed_version
 from automl_core.table import Labels, Schema, as_frame, read_table
 from automl_core.table.trained import Conventions, Trained
@@ -51,19 +53,22 @@ class Pipeline:
             raise InputError(f"There is no pipeline at {path}. {advice}")
         try:
             pipeline = joblib.load(file)
-        except InputError:
-            raise
-        except Exception:
+        except Exception as error:
+            if isinstance(error, InputError) and not isinstance(error, DamagedFile):
+                raise
             pipeline = None
         if not isinstance(pipeline, cls):
-            raise InputError(f"{file} is not a pipeline.joblib, or is damaged. Give a run folder.")
+            raise DamagedFile(
+                f"{file} is not a pipeline.joblib, or is damaged. "
+                "`automl resume RUN` writes a run's pipeline again."
+            )
         return pipeline
 
     def __getstate__(self) -> Stored:
-        return self.state.to_stored()
+        return stamped(sealed(self.state.to_stored()))
 
     def __setstate__(self, stored: Stored) -> None:
-        self.state = PipelineState.from_stored(stored)
+        self.state = PipelineState.from_stored(unsealed(stored))
         _ = self._predictors, self._steps  # Fail now, with advice, not at the first prediction.
 
     @property
@@ -150,7 +155,7 @@ class Pipeline:
         if len(rows) <= size:
             return self._blend(rows)
         batches = [rows.take(slice(start, start + size)) for start in range(0, len(rows), size)]
-        with ThreadPoolExecutor(joblib.cpu_count()) as threads:
+        with ThreadPoolExecutor(core_count()) as threads:
             return np.concatenate(list(threads.map(self._blend, batches)))
 
     def _blend(self, rows: Coded) -> np.ndarray:
@@ -160,10 +165,11 @@ class Pipeline:
             return np.zeros(shape[1:])
         views, mixed = Views(rows, state.encoders, self._steps), np.zeros(1)
         for member, predictors in zip(state.members, self._predictors, strict=True):
-            raws = [
-                each.predict_proba(views.of(fold, member.steps_of(fold)))
-                for fold, each in enumerate(predictors)
-            ]
+            with without_openmp_threads():
+                raws = [
+                    each.predict_proba(views.of(fold, member.steps_of(fold)))
+                    for fold, each in enumerate(predictors)
+                ]
             raw = np.mean(raws, axis=0) if state.averages_first else np.concatenate(raws)
             mixed = mixed + member.weight * member.calibration(np.maximum(raw, 0))
         return (state.final(mixed) if state.final else mixed).reshape(shape).mean(axis=0)
@@ -213,6 +219,8 @@ def _opened(
 ) -> Any:
     try:
         return load(stored)
+    except InputError as error:  # The model knows what it lacks.
+        raise InputError(f"This pipeline's {member.name} cannot be opened. {error}") from error
     except Exception as error:
         installed = {name: installed_version(name) for name in libraries}
         absent = [name for name in member.sources if name in installed and not installed[name]]

@@ -63,7 +63,7 @@ def test_it_works_with_scikit_learns_inspection_tools(pipeline):
 
 
 def reopened(pipeline, member=None, **changes):
-    stored = pipeline.__getstate__()
+    stored = pipeline.state.to_stored()
     members = [{**stored["members"][0], **(member or {})}]
     Pipeline.__new__(Pipeline).__setstate__({**stored, "members": members, **changes})
 

@@ -13,6 +13,7 @@ import numpy as np
 from automl_core.errors import describe
 from automl_core.learning import draw_by_weight
 from automl_core.specs import MetricSpec
+from automl_core.system.cores import core_count
 
 # For a function that takes no weights: enough repeated rows to stand in for them.
 _ROWS_FOR_WEIGHTS = 20_000
@@ -141,7 +142,9 @@ def on_all_cores(scorer: Callable[[Any], Scored], items: Iterable[Any]) -> list[
 
     # Threads that each silence warnings would restore one another's filters, not the caller's.
     with warnings.catch_warnings(action="ignore"):
-        return joblib.Parallel(-1, require="sharedmem")(map(joblib.delayed(scorer), items))
+        return joblib.Parallel(core_count(), require="sharedmem")(
+            map(joblib.delayed(scorer), items)
+        )
 
 
 def class_rates(confusion: np.ndarray) -> dict[str, np.ndarray]:

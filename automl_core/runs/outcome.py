@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -77,13 +78,19 @@ def _cross_fit(
 
 
 def _no_trial(run: Run) -> SearchError:
-    reasons = Counter(record.reason for record in run.records.values() if record.seconds)
-    if not reasons:
+    if not (begun := [record for record in run.records.values() if record.seconds]):
         return SearchError(f"No trial finished. Go on with: automl resume {run.folder} --time 60")
-    reason, times = reasons.most_common(1)[0]
-    return SearchError(
-        f"Every trial failed. The commonest cause ({times} of {reasons.total()}): {reason}"
-    )
+    return SearchError(f"Every trial failed. {commonest_cause(run, begun, run.folder)}")
+
+
+def commonest_cause(run: Run, failed: Sequence[Record], shown_folder: Path) -> str:
+    """Why most of these trials failed, and where to read more."""
+    reason, times = Counter(record.reason for record in failed).most_common(1)[0]
+    cause = f"The commonest cause ({times} of {len(failed)}): {reason}"
+    logs = (run.log_path(record.trial) for record in failed if record.reason == reason)
+    if log := next(filter(Path.exists, logs), None):
+        cause = f"{cause.removesuffix('.')}. See {shown_folder / log.relative_to(run.folder)}"
+    return cause
 
 
 def _savable(run: Run) -> list[Record]:
@@ -138,5 +145,5 @@ def save_predictions(run: Run, predictions: Predictions) -> None:
 
 def load_predictions(run: Run) -> Predictions:
     """The finished run's `Outcome.predictions`."""
-    with np.load(run.folder / "predictions.npz") as stored:
+    with run.reading_output(run.folder / "predictions.npz") as file, np.load(file) as stored:
         return run.held.predictions(stored["proba"], stored["decided"])

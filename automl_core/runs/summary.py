@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from automl_core.formats import FORMAT_VERSION
 from automl_core.pipeline import Pipeline
 from automl_core.recipe.goal import Goal, flag_rate
 from automl_core.runs.folder import Run
-from automl_core.runs.outcome import Outcome
+from automl_core.runs.outcome import Outcome, commonest_cause
 
 _MEMBER_KEYS = ("trial", "sampler", "model", "weight", "params")
 
@@ -106,7 +107,11 @@ def _notes(run: Run) -> list[str]:
     if (only := run.manifest.only_trial) is not None:
         notes.append(f"The estimate is trial {only}'s own, with no allowance for picking it.")
     if gone := [str(r.trial) for r in run.complete if not run.has_models(r.trial)]:
-        notes.append(f"Past the disk cap, these trials lost their models: {', '.join(gone)}.")
+        notes.append(f"To the disk cap or to damage, trials lost their models: {', '.join(gone)}.")
+    # A trial that only ran out of time has left no traceback, and needs no mending.
+    failed = [record for record in run.records.values() if record.status == "failed"]
+    if raised := [record for record in failed if run.log_path(record.trial).exists()]:
+        notes.append(f"Some trials failed. {commonest_cause(run, raised, Path())}")
     if run.held.multiplicity.max() > 1:
         scored = len(np.unique(run.held.row))
         notes.append(f"Scores rest on {scored:,} rows, weighted to stand for all the others.")

@@ -1,7 +1,8 @@
 """One trial: train a sampler and a model on every fold, then score what they predict."""
 
+import logging
 import time
-import warnings
+from bdb import BdbQuit
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
@@ -27,6 +28,8 @@ from automl_core.wrappers import (
     PriorCorrected,
     SelectsColumns,
 )
+
+logger = logging.getLogger(__name__)
 
 # The rest of a trial's time is for predicting, scoring and pickling.
 _TRAINING_SHARE = 0.75
@@ -60,17 +63,19 @@ class Trial:
     def __call__(self, bench: Workbench, deadline: float | None) -> Result:
         started = time.monotonic()
         try:
-            with warnings.catch_warnings(action="ignore"):
-                model = CountsClasses(build_learner(self.model, self._params("model")))
-                learner = self._around(model)
-                started = time.monotonic()  # Imports are done, and say nothing of the cost.
-                added = [bench.columns(step, deadline) for step in self.steps]
-                adding = time.monotonic() - started
-                result = self._run(bench, learner, deadline, added)
+            model = CountsClasses(build_learner(self.model, self._params("model")))
+            learner = self._around(model)
+            started = time.monotonic()  # Imports are done, and say nothing of the cost.
+            added = [bench.columns(step, deadline) for step in self.steps]
+            adding = time.monotonic() - started
+            result = self._run(bench, learner, deadline, added)
             record = replace(result.record, sampled=model.totals, feature_seconds=adding)
         except SkipTrial as reason:
             result = Result(record := replace(self.record, status="skipped", reason=str(reason)))
+        except BdbQuit:  # The user left the debugger, under `--debug`.
+            raise
         except (Exception, SystemExit) as error:
+            logger.exception("Trial %d failed, with %s", self.record.trial, self.record.params)
             result = Result(record := replace(self.record, reason=describe(error)))
         return replace(result, record=replace(record, seconds=time.monotonic() - started))
 

@@ -134,7 +134,9 @@ def _training_rows(
     notes = [f"Ranked {len(ranked):,} training rows, each by models that did not train on it."]
     if earliest := np.count_nonzero(wanted) - len(ranked):
         notes.append(f"The earliest {earliest:,} rows have no such model under --order.")
-    cells = _as_written(load_table(run.table_path).iloc[task.source_row[best]], pipeline, keep)
+    with run.reading(run.table_path) as file:
+        table = load_table(file)
+    cells = _as_written(table.iloc[task.source_row[best]], pipeline, keep)
     labels = np.array(task.class_names, dtype=object)[task.y[best]]
     return _Suspects(cells, proba[best], contributions, notes, labels)
 

@@ -18,9 +18,9 @@ with needing_openmp():
 # Below this a histogram's size, not its rows, would set the cost of a split.
 _CELLS_IN_HISTOGRAMS = 40_000
 # LightGBM never splits off a level with fewer rows than `cat_smooth`, or a set of levels with fewer
-# than `min_data_per_group`. Its defaults suit this many rows, and would hide a smaller table's
-# categories, so there both shrink in proportion.
-_ROWS_FOR_FULL_SMOOTHING = 10_000
+# than `min_data_per_group`. That would hide a small table's categories, so below this many rows
+# both shrink in proportion. Shrinking them on larger tables lets trees fit noisy categories.
+_ROWS_FOR_FULL_SMOOTHING = 1_500
 _CAT_SMOOTH, _MIN_DATA_PER_GROUP = 10.0, 100
 # The folds' shared loop and the table settle these, so LightGBM would ignore them.
 _SETTLED = ("early_stopping_round", "early_stopping_min_delta", "categorical_feature", "num_class")
