@@ -1,12 +1,9 @@
 """The search as a scikit-learn classifier."""
 
 import os
-import shutil
-import tempfile
 import time
 import warnings
-import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
@@ -16,42 +13,149 @@ import numpy as np
 import optuna
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, column_or_1d
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from automl_core.api import display, temporary
+from automl_core.api.arguments import as_column, as_list, as_options
 from automl_core.components.registry import LocalPlugin
 from automl_core.errors import InputError
 from automl_core.pipeline import Pipeline
-from automl_core.recipe.cost_matrix import read_costs
 from automl_core.runs.folder import Run
 from automl_core.runs.leaderboard import Leaderboard, as_table
 from automl_core.search.plan import Plan
 from automl_core.search.study import build_study
 from automl_core.settings import Objective
+from automl_core.spelling import methods_name_parameters
+from automl_core.system.signals import passing_signals_on
 from automl_core.table import as_frame, read_table
-from automl_core.task.spans import write_span
+from automl_core.workflows.progress import show_progress
 from automl_core.workflows.retune import retune
 from automl_core.workflows.search import Session, search
 
 PathLike = str | os.PathLike[str]
-_NOT_SETTINGS = ("out", "from_run", "plugins", "client", "optuna_sampler")
-_LISTS = ("models", "samplers", "ignore", "categorical", "entity")
 
 
+@methods_name_parameters
 class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     """Searches samplers, models and their parameters, and keeps the best blend.
 
-    Each parameter is an option of `automl search`, and has that option's default when it is
-    `None`. `time_budget` is `--time`, `n_trials` is `--trials`, `random_state` is `--seed` and
-    `n_jobs` is `--jobs`. `client` is a Dask client, or a scheduler's address. Without `out`, the
-    run folder is temporary and lasts as long as this object.
+    It runs the same search as `automl search`. A parameter that is `None` takes the value that the
+    run in `from_run` had, or else the one that its description gives.
 
-    Attributes:
-        pipeline_: The fitted `Pipeline`, which `predict` and `predict_proba` call.
-        leaderboard_: A DataFrame with the columns of `leaderboard.csv`.
-        summary_: The content of `summary.json`. `summary_["estimate"]` has the honest scores.
-        study_: The trials as an Optuna study.
-        run_: The run folder.
+    Parameters
+    ----------
+    metric : str, default=None
+        What trials are ranked by, and what the decision rule aims for: "gmean" if not given.
+        `automl plugins list` shows the others, such as "f1", "auc", "map" and "mcc".
+    time_budget : float, default=None
+        Seconds for the whole of `fit`: 60 if neither `n_trials` nor `grid` is given.
+    n_trials : int, default=None
+        Stop after this many trials. Without `time_budget`, the search then repeats exactly.
+    grid : bool, default=None
+        If true, run every pair of a sampler and a model, on all rows, and nothing else.
+    random_state : int, default=None
+        The seed of the folds, the proposals and the models: 0 if not given.
+    out : str or path, default=None
+        A new or empty folder for the run. Without it the folder is temporary, and lasts as long
+        as this object or a copy of it.
+    from_run : str or path, default=None
+        An earlier run, whose settings are taken and whose best trials are tried first.
+    positive : label, default=None
+        The class of interest: the rarest if not given.
+    min_precision : float, default=None
+        Find as many positive rows as can be found at this precision.
+    min_recall : float, default=None
+        Be as precise as can be while finding this share of the positive rows.
+    max_flag_rate : float, default=None
+        Find as many positive rows as can be found by flagging this share of all rows.
+    costs : path, DataFrame or dict, default=None
+        Decide by least cost. The index, or the outer key, is the true class, and the columns are
+        the predicted ones. Give at most one of this and the three parameters before it.
+    models : list of str, default=None
+        The models to try: all that are installed if not given.
+    samplers : list of str, default=None
+        The ways to rebalance the classes: all that are installed if not given.
+    space : str, path or dict, default=None
+        Changes to the search space: a name such as "llt-paper", a TOML file, or its content.
+    plugins : list of paths, modules or specs, default=None
+        Components to use beside the installed ones.
+    blend : bool, default=None
+        If false, keep the best trial alone. A blend is kept if not given.
+    sheet : str, default=None
+        The sheet to read, when `fit` is given a workbook's path.
+    encoding : str, default=None
+        The encoding to read, when `fit` is given a text file's path. It is detected if not given.
+    ignore : list of str, default=None
+        Columns to leave out.
+    categorical : list of str, default=None
+        Columns to read as categories, whatever they look like.
+    missing : dict, default=None
+        By column, a value or a list of values that mean a gap, such as `{"insulin": 0}`.
+    unlabelled_as : label, default=None
+        The class of rows that have no label. They are left out if not given.
+    min_class_rows : int, default=None
+        Leave out the classes that have fewer rows.
+    folds : int, default=None
+        The number of folds. If not given: 5, or 3 for a large table, or 10 for a long budget.
+    repeats : int, default=None
+        The number of reshuffled sets of folds: 1 if not given.
+    group : str, default=None
+        A column of `X`. Rows that share a value in it stay in one fold.
+    order : str, default=None
+        A column of `X` with each row's time. A row is then scored only by models of earlier rows.
+    gap : str, float or timedelta, default=None
+        Under `order`, how long a label takes to be known, such as "36h" or "7d": 0 if not given.
+    entity : list of str, default=None
+        Columns that name who or what recurs, such as a card. Every trial is given what each did
+        before the row. It needs `order` and `gap`.
+    shuffle : bool, default=None
+        If true, keep shuffled folds even where the table's dates show that they would flatter.
+    weight : str, default=None
+        A column of `X` that says how much each row counts.
+    n_jobs : int, default=None
+        The number of trials that run at once. If not given, or -1, one for each core, as far as
+        memory allows. -2 is one fewer, and so on.
+    device : {"auto", "cpu", "cuda"}, default=None
+        Where networks and XGBoost train: "auto" if not given.
+    client : dask.distributed.Client or str, default=None
+        A Dask client, or a scheduler's address, to run the trials on.
+    optuna_sampler : optuna.samplers.BaseSampler, default=None
+        Proposes the trials that follow the portfolio, in a study that maximises. If not given,
+        components are drawn by rank, and TPE proposes steps near their best trials.
+    verbose : bool or int, default=None
+        If not given, `fit` shows one live line of progress in a terminal or a notebook, and
+        nothing elsewhere. If true, it prints a line for each trial elsewhere. If false, nothing.
+
+    Attributes
+    ----------
+    pipeline_ : Pipeline
+        The fitted pipeline, which `predict`, `predict_proba` and `explain` call.
+    summary_ : dict
+        The content of `summary.json`. `summary_["estimate"]` has the scores to expect on new rows.
+    leaderboard_ : pandas.DataFrame
+        A row for each trial, best first, with the columns of `leaderboard.csv`.
+    study_ : optuna.Study
+        The trials, valued by `metric`.
+    run_ : pathlib.Path
+        The run folder, which every command accepts.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted. The columns of `predict_proba` follow them.
+    n_features_in_ : int
+        The number of columns in `feature_names_in_`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of the columns that new rows are given with.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from automl_core import AutoMLClassifier
+    >>> X, y = make_classification(300, weights=[0.9], random_state=0)
+    >>> search = AutoMLClassifier(metric="f1", n_trials=1, verbose=False).fit(X, y)
+    >>> sorted(search.summary_["estimate"]["f1"])
+    ['high', 'low', 'value']
+    >>> search.predict_proba(X[:3]).shape
+    (3, 2)
     """
 
     def __init__(
@@ -93,6 +197,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         device: str | None = None,
         client: Any = None,
         optuna_sampler: optuna.samplers.BaseSampler | None = None,
+        verbose: bool | int | None = None,
     ) -> None:
         self.metric = metric
         self.time_budget = time_budget
@@ -130,11 +235,28 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.device = device
         self.client = client
         self.optuna_sampler = optuna_sampler
+        self.verbose = verbose
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """`sample_weight` and `groups` do what the `weight` and `group` columns would.
+        """Run the search.
 
-        `X` may be a file's path, read with `sheet` and `encoding`. `y` is then the target's name.
+        Ctrl-C or SIGTERM ends it early. This object is then fitted with the trials that have
+        finished, and the signal goes on to the caller.
+
+        Parameters
+        ----------
+        X : DataFrame, Arrow table, array of shape (n_rows, n_columns) or path
+            Numbers, text, dates and gaps, as they are. A file is read with `sheet` and `encoding`.
+        y : array-like of shape (n_rows,) or str
+            The labels or, if `X` is a file, the name of their column.
+        sample_weight : array-like of shape (n_rows,), default=None
+            What a `weight` column would hold.
+        groups : array-like of shape (n_rows,), default=None
+            What a `group` column would hold.
+
+        Returns
+        -------
+        self : AutoMLClassifier
         """
         started = time.monotonic()
         if y is None:
@@ -144,7 +266,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
                 "optuna_sampler must be a sampler such as optuna.samplers.TPESampler(), "
                 f"not {self.optuna_sampler!r}."
             )
-        options = _options(self.get_params(deep=False))
+        options = as_options(self.get_params(deep=False))
         if isinstance(X, str | os.PathLike):
             if not isinstance(y, str):
                 raise InputError("With the path of a file as X, give the target's name as y.")
@@ -154,39 +276,64 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
             table = as_frame(X).reset_index(drop=True)
         for role, values in (("target", y), ("weight", sample_weight), ("group", groups)):
             if values is not None:
-                column = _column(values, role, table)
+                column = as_column(values, role, table)
                 if role in options:
                     raise InputError(f"The {role} is given both as a column and to fit. Keep one.")
                 options[role], table[column.name] = column.name, column
 
-        plan = Plan.new(options, _as_list(self.plugins), self.from_run)
+        plan = Plan.new(options, as_list(self.plugins), self.from_run)
         for problem in plan.registry.problems:
-            warnings.warn(problem, stacklevel=2)
-        with closing(plan.start_pool(self.client)) as pool:
-            session = Session(plan, pool, started, optuna_sampler=self.optuna_sampler)
-            run = search(lambda: table, self._folder(), session)
-        return self._adopt(run, plan)
+            warnings.warn(problem, stacklevel=3)
+        folder = self._folder()
+        with passing_signals_on() as signals:
+            try:
+                self._adopt(self._search(plan, table, folder, started), plan)
+            except BaseException:
+                _keep_trials(folder)
+                raise
+            if signals:
+                _keep_trials(folder)
+        return self
+
+    def _search(self, plan: Plan, table: pd.DataFrame, folder: Path, started: float) -> Run:
+        progress = show_progress(live=self.verbose != 0, log=bool(self.verbose))
+        with closing(plan.start_pool(self.client)) as pool, progress as report:
+            session = Session(plan, pool, started, report, self.optuna_sampler)
+            return search(lambda: table, folder, session)
 
     def retune(
         self, *, out: PathLike | None = None, trial: int | None = None, **objective: Any
     ) -> Self:
         """A fitted copy for another objective, or of one trial alone. Nothing is trained.
 
-        `objective` takes `metric`, `positive`, and one of `min_precision`, `min_recall`,
-        `max_flag_rate` and `costs`.
+        Parameters
+        ----------
+        out : str or path, default=None
+            A new or empty folder for the copy's run. It is temporary if not given.
+        trial : int, default=None
+            Keep this trial of `leaderboard_` alone.
+        **objective
+            `metric`, `positive`, and one of `min_precision`, `min_recall`, `max_flag_rate` and
+            `costs`, as in the constructor.
+
+        Returns
+        -------
+        other : AutoMLClassifier
         """
         check_is_fitted(self)
         if unknown := objective.keys() - vars(Objective()).keys():
             raise TypeError(f"retune() got an unexpected keyword argument {unknown.pop()!r}")
         other = type(self)(**self.get_params(deep=False) | {"out": out})
-        run = retune(Run.open(self.run_), other._folder(), _options(objective), trial)
+        run = retune(self._run(), other._folder(), as_options(objective), trial)
         other.set_params(**vars(run.settings.objective))
         return other._adopt(run, Plan.of(run))
 
     def predict(self, X: Any) -> np.ndarray:
+        """Each row's label by the decision rule, which need not be its most probable class."""
         return self._fitted().predict(X)
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities, with a column for each of `classes_`."""
         return self._fitted().predict_proba(X)
 
     def explain(self, X: Any, label: object = None) -> pd.DataFrame:
@@ -200,9 +347,16 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     def _folder(self) -> Path:
         if self.out is not None:
             return Path(self.out)
-        folder = Path(tempfile.mkdtemp(prefix="automl-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        return folder
+        return temporary.create(self)
+
+    def _run(self) -> Run:
+        check_is_fitted(self)
+        if self.out is None and not self.run_.exists():
+            raise InputError(
+                "This needs the search's trials, but their folder was temporary, and went with the "
+                "object that was fitted. Fit again with --out, which keeps them."
+            )
+        return Run.open(self.run_)
 
     def _adopt(self, run: Run, plan: Plan) -> Self:
         leaderboard = Leaderboard(run, plan.registry)
@@ -221,6 +375,20 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A search that an earlier release pickled gets the defaults of the newer parameters."""
         super().__setstate__(vars(type(self)()) | state)
+        if "run_" in state:
+            temporary.share(self.run_, self)
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_html_
+        return lambda: display.as_html(self.summary_, self.leaderboard_)
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**kwargs)
+        text = display.as_text(self.summary_, self.leaderboard_)
+        return {"text/plain": f"{self!r}\n\n{text}", "text/html": self._repr_html_()}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "pipeline_")
@@ -231,41 +399,11 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _as_list(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return list(value) if isinstance(value, list | tuple | set | np.ndarray | pd.Index) else [value]
-
-
-def _options(params: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters that are set, in the plain forms that `Settings` takes."""
-    options = {
-        name: value.item() if isinstance(value, np.generic) else value
-        for name, value in params.items()
-        if value is not None and name not in _NOT_SETTINGS
-    }
-    convert = {
-        **dict.fromkeys(_LISTS, lambda names: [str(name) for name in _as_list(names)]),
-        **dict.fromkeys(("positive", "unlabelled_as"), str),
-        "missing": lambda gaps: {str(k): [str(v) for v in _as_list(gaps[k])] for k in gaps},
-        "costs": read_costs,
-        "gap": write_span,
-    }
-    if options.get("n_jobs") == -1:
-        del options["n_jobs"]
-    return {name: convert[name](v) if name in convert else v for name, v in options.items()}
-
-
-def _column(values: Any, role: str, table: pd.DataFrame) -> pd.Series:
-    """`values` as a new column for the table, under a name that it does not have yet."""
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = values.iloc[:, 0]
-    if not isinstance(values, pd.Series):
-        cells = np.array(values, dtype=object) if isinstance(values, list) else np.asarray(values)
-        values = pd.Series(column_or_1d(cells, warn=True, dtype=None)).infer_objects()
-    if len(values) != len(table):
-        raise InputError(f"X has {len(table)} rows, but the {role} has {len(values)}.")
-    name = values.name if isinstance(values.name, str) and values.name.strip() else role
-    while name.strip().casefold() in {column.strip().casefold() for column in table.columns}:
-        name += "_"
-    return values.reset_index(drop=True).rename(name)
+def _keep_trials(folder: Path) -> None:
+    """When `fit` raises, the caller may have no object left that could keep a temporary folder."""
+    if Run(folder).complete and temporary.keep(folder):
+        warnings.warn(
+            f"The trials so far, and the table, are kept in {folder}. `automl retune` and "
+            "`automl resume` take that folder. Delete it when you are done.",
+            stacklevel=4,
+        )

@@ -19,6 +19,7 @@ from automl_core.prediction.added import FittedStep, Views
 from automl_core.prediction.explain import Explainer
 from automl_core.prediction.state import Member, PipelineState
 from automl_core.recipe.rule import decide
+from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import core_count, without_openmp_threads
 from automl_core.system.integrity import DamagedFile, sealed, unsealed
 from automl_core.system.versions import installed_version
@@ -31,11 +32,29 @@ if TYPE_CHECKING:
 _BATCH_CELLS = 400_000
 
 
+@methods_name_parameters
 class Pipeline:
     """A fitted classifier of raw rows: it reads the columns, blends its members and decides.
 
     `predict_proba` is calibrated to the true class frequencies. `predict` applies the decision
     rule, so it need not pick the most probable class.
+
+    A search makes one: it is `AutoMLClassifier.pipeline_`, and the `pipeline.joblib` of a run.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted. The columns of `predict_proba` follow them.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The columns that new rows are given with. Those with no names are taken in this order.
+    n_features_in_ : int
+        The number of those columns.
+
+    Examples
+    --------
+    >>> import joblib
+    >>> pipeline = joblib.load("runs/first/pipeline.joblib")  # doctest: +SKIP
+    >>> pipeline.predict(new_rows)  # doctest: +SKIP
     """
 
     def __init__(self, state: PipelineState) -> None:

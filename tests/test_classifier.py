@@ -85,11 +85,12 @@ def test_retune_gives_a_new_classifier_and_leaves_the_first(X_y):
 
 def test_a_temporary_run_goes_with_its_classifier_but_a_pickle_still_predicts(X_y):
     search = quick().fit(*X_y)
-    folder, copy = search.run_, pickle.loads(pickle.dumps(search))
+    folder, stored = search.run_, pickle.dumps(search)
     assert folder.is_dir()
     del search
     gc.collect()
     assert not folder.exists()
+    copy = pickle.loads(stored)
     assert len(copy.predict(X_y[0])) == 300
 
 

@@ -10,6 +10,7 @@ import cloup
 from automl_core.cli.output import printable
 from automl_core.components.registry import Entry, LocalPlugin, Registry
 from automl_core.errors import InputError, SearchError, describe
+from automl_core.spelling import as_command
 
 
 class _Refusal(click.ClickException):
@@ -21,7 +22,8 @@ class OneLineErrors(cloup.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with as_command():
+                return super().invoke(ctx)
         except (click.exceptions.NoArgsIsHelpError, BrokenPipeError):  # Click deals with these.
             raise
         except click.UsageError as error:

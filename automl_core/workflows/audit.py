@@ -14,6 +14,7 @@ from automl_core.errors import InputError
 from automl_core.pipeline import Pipeline
 from automl_core.runs.assemble import fold_pipelines
 from automl_core.runs.folder import Run
+from automl_core.spelling import names_parameters
 from automl_core.table import find_column, load_table, read_batches
 from automl_core.table.cells import spellings
 from automl_core.table.names import kept_columns, match_names
@@ -34,6 +35,7 @@ class _Suspects:
     labels: np.ndarray | None = None
 
 
+@names_parameters
 def audit_rows(
     source: Pipeline | str | os.PathLike[str],
     data: Any = None,

@@ -2,10 +2,7 @@
 
 import hashlib
 import math
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +19,7 @@ from automl_core.runs.outcome import conclude, goal_of
 from automl_core.search.clock import Clock
 from automl_core.search.explore import Session, run_trials
 from automl_core.search.joint import JointSpace
+from automl_core.system.signals import stop_on_signal
 from automl_core.table import Labels, save_table
 from automl_core.task.prepare import prepare_task
 from automl_core.task.task import Task
@@ -79,7 +77,7 @@ def _explore(
     run: Run, goal: Goal, session: Session, seconds: float | None, n_trials: int | None
 ) -> None:
     clock = Clock(session.started, seconds)
-    with _stop_on_signal() as stop:
+    with stop_on_signal() as stop:
         run_trials(run, goal, session, clock, n_trials, stop)
         if stop.is_set():
             session.pool.close()  # Its trials are still running.
@@ -115,19 +113,3 @@ def _digest(task: Task) -> str:
         for start in range(0, len(array), 100_000):
             digest.update(array[start : start + 100_000].tobytes())
     return digest.hexdigest()
-
-
-@contextmanager
-def _stop_on_signal() -> Iterator[threading.Event]:
-    """Ctrl-C or SIGTERM ends the trials, and lets the run finish with those it has."""
-    stop = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield stop
-        return
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
-    try:
-        yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""What `AutoMLClassifier` needs beyond the workflows that it shares with the command."""

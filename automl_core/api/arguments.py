@@ -1,0 +1,55 @@
+"""Python's arguments, in the plain forms that a search takes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import column_or_1d
+
+from automl_core.errors import InputError
+from automl_core.recipe.cost_matrix import read_costs
+from automl_core.task.spans import write_span
+
+_NOT_SETTINGS = ("out", "from_run", "plugins", "client", "verbose", "optuna_sampler")
+_LISTS = ("models", "samplers", "ignore", "categorical", "entity")
+
+
+def as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple | set | np.ndarray | pd.Index) else [value]
+
+
+def as_options(params: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that are set, in the plain forms that `Settings` takes."""
+    options = {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in params.items()
+        if value is not None and name not in _NOT_SETTINGS
+    }
+    convert = {
+        **dict.fromkeys(_LISTS, lambda names: [str(name) for name in as_list(names)]),
+        **dict.fromkeys(("positive", "unlabelled_as"), str),
+        "missing": lambda gaps: {str(k): [str(v) for v in as_list(gaps[k])] for k in gaps},
+        "costs": read_costs,
+        "gap": write_span,
+    }
+    if options.get("n_jobs") == -1:
+        del options["n_jobs"]
+    return {name: convert[name](v) if name in convert else v for name, v in options.items()}
+
+
+def as_column(values: Any, role: str, table: pd.DataFrame) -> pd.Series:
+    """`values` as a new column for the table, under a name that it does not have yet."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if not isinstance(values, pd.Series):
+        cells = np.array(values, dtype=object) if isinstance(values, list) else np.asarray(values)
+        values = pd.Series(column_or_1d(cells, warn=True, dtype=None)).infer_objects()
+    if len(values) != len(table):
+        raise InputError(f"X has {len(table)} rows, but the {role} has {len(values)}.")
+    name = values.name if isinstance(values.name, str) and values.name.strip() else role
+    while name.strip().casefold() in {column.strip().casefold() for column in table.columns}:
+        name += "_"
+    return values.reset_index(drop=True).rename(name)
