@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from automl_core.classifier import AutoMLClassifier as AutoMLClassifier
     from automl_core.components.sweep import Sweep as Sweep
     from automl_core.errors import InputError as InputError
+    from automl_core.errors import InputWarning as InputWarning
     from automl_core.errors import SearchError as SearchError
     from automl_core.errors import SkipTrial as SkipTrial
     from automl_core.feature_steps import ColumnMaker as ColumnMaker
@@ -50,7 +51,7 @@ _EXPORTS = {
     "workflows.audit": "audit_rows",
     "classifier": "AutoMLClassifier",
     "components.sweep": "Sweep",
-    "errors": "InputError SearchError SkipTrial",
+    "errors": "InputError InputWarning SearchError SkipTrial",
     "feature_steps": "ColumnMaker FeatureStep InnerFolds NewColumns",
     "features": "Features",
     "history.past": "Finding Past Trail",

@@ -13,6 +13,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the next step."""
 
 
+class InputWarning(UserWarning):
+    """Input that was used, though it is unlike training's or part of it was skipped."""
+
+
 class SearchError(RuntimeError):
     """A search that had valid input but could not produce a pipeline."""
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import datetime
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ GAPS = frozenset(
 )
 # Gaps among numbers, but often real answers among labels and categories.
 LIKELY_GAPS = frozenset({"none", "-", "--"})
+ANY_GAP = GAPS | LIKELY_GAPS
 LEADING_ZERO = re.compile(r"0\d+")
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”‐–—−", "''\"\"----", "\0\u200b\u200e\u200f\ufeff")
@@ -39,6 +41,10 @@ def as_text(value: Any) -> str:
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if isinstance(value, np.timedelta64):
+        return as_text(pd.Timedelta(value))
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
+        return str(value.tolist())  # NumPy's own text drops digits, and the middle of a long array.
     return str(value)
 
 
@@ -49,6 +55,11 @@ def fold(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
+def digest(key: str) -> str:
+    """What a saved pipeline holds in place of a cell, which may be a name or an account number."""
+    return blake2b(key.encode(errors="replace"), digest_size=8).hexdigest()
+
+
 def spellings(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's place in a list of the distinct cells, so that each is interpreted once."""
     if len(cells) == 1:
@@ -56,7 +67,7 @@ def spellings(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     try:
         places, distinct = pd.factorize(cells)
     except (TypeError, NotImplementedError):  # Lists and dictionaries cannot be hashed.
-        places, distinct = pd.factorize(cells.astype(object).map(as_text))
+        places, distinct = pd.factorize(np.array([*map(as_text, cells)], dtype=object))
     # Python's floats would spell a float32 0.1 as 0.10000000149.
     values = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct.tolist()
     texts = [as_text(value) for value in values]

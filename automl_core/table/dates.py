@@ -44,7 +44,11 @@ _DAY_SHAPES = [
         r"(?P<m>[a-z]+|\d\d)\.?[-/ ](?P<y>(?:19|20)\d\d)",
     )
 ]
+# A few slips among the dates that show an order do not put it in doubt.
 _AGREEMENT = 0.95
+# Unix time from 1973 to 2286 has so many digits in seconds, milli-, micro- and nanoseconds.
+_TICKS_A_SECOND = {digits + more: 10**more for digits in (9, 10) for more in (0, 3, 6, 9)}
+_SERIAL = re.compile(r"-?[1-9]\d*(\.\d+)?(e\+\d\d)?")
 
 
 class AmbiguousDateError(InputError):
@@ -96,18 +100,35 @@ def shows_day_first(texts: Iterable[str]) -> bool | None:
     return None
 
 
-def day_order(cells: pd.Series, texts: list[str], usual: bool | None = None) -> bool | None:
-    """Whether the day comes first: as the cells show, else as their file does, else as `usual`."""
-    for order in (shows_day_first(texts), cells.attrs.get(DAY_FIRST), usual):
-        if order is not None:
-            return order
-    for one, two, text in _leading_pairs(texts):
-        if one != two and max(one, two) <= 12:
+def day_order(cells: pd.Series, texts: list[str], trained: bool | None = None) -> bool | None:
+    """Whether the day comes first: as in training, else as the cells or their file prove."""
+    pairs = _leading_pairs(texts)
+    if not pairs:
+        return trained
+    in_file = cells.attrs.get(DAY_FIRST)
+    doubtful = next((text for one, two, text in pairs if one != two and max(one, two) <= 12), None)
+    advice = "Write the dates year first, as in 2024-03-25."
+    if trained is None:
+        shown = shows_day_first(texts)
+        if shown is None and in_file is None and doubtful:
             raise AmbiguousDateError(
-                f"The day and month of {text!r} in column {cells.name!r} cannot be told apart. "
-                "Write the dates year first, as in 2024-03-25."
+                f"The day and month of {doubtful!r} in column {cells.name!r} cannot be told apart. "
+                + advice
             )
-    return None
+        return in_file if shown is None else shown
+
+    proofs = [(one > 12, text) for one, two, text in pairs if (one > 12) != (two > 12)]
+    against = [text for day_first, text in proofs if day_first != trained]
+    usual, other = ("day", "month") if trained else ("month", "day")
+    if len(proofs) - len(against) < _AGREEMENT * len(proofs):
+        found = f"{against[0]!r} has the {other} first"
+    elif doubtful and not proofs and in_file not in (None, trained):
+        found = f"{doubtful!r} stands in a file whose other dates have the {other} first"
+    else:
+        return trained
+    raise AmbiguousDateError(
+        f"Column {cells.name!r} had the {usual} first in training, but {found}. {advice}"
+    )
 
 
 def holds_dates(cells: pd.Series) -> bool:
@@ -115,31 +136,33 @@ def holds_dates(cells: pd.Series) -> bool:
 
 
 def to_seconds(cells: pd.Series, day_first: bool | None = None) -> np.ndarray:
-    """A column that is known to hold dates, as floats."""
+    """A column that is known to hold dates, as floats. `day_first` is what training settled."""
     if holds_dates(cells):
-        index = pd.DatetimeIndex(cells)
-        moments = (index.tz_convert(None) if index.tz else index).to_numpy()
+        if isinstance(cells.dtype, np.dtype):
+            moments = cells.to_numpy()
+        else:
+            index = pd.DatetimeIndex(cells)
+            moments = (index.tz_convert(None) if index.tz else index).to_numpy()
         return (moments - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     places, texts = spellings(cells)
-    day_first = day_order(cells, texts, day_first) is not False
-    seconds = np.array([parse_date(text, day_first) for text in texts], dtype=np.float64)
+    return parse_dates(texts, day_order(cells, texts, day_first))[places]
+
+
+def parse_dates(texts: list[str], day_first: bool | None) -> np.ndarray:
+    """Cells that are known to be dates, so that even a bare number is one."""
+    seconds = np.array([parse_date(text, day_first is not False) for text in texts], np.float64)
     for place in np.flatnonzero(np.isnan(seconds)):
-        seconds[place] = _parse_serial(texts[place])
-    return seconds[places]
+        seconds[place] = _parse_serial(texts[place].strip())
+    return seconds
 
 
 def _parse_serial(text: str) -> float:
     """A date that lost its format: 20240325, a spreadsheet's 45376.5, or Unix time."""
-    if not (number := re.fullmatch(r"([1-9]\d*)(\.\d+)?", text.strip())):
+    if not _SERIAL.fullmatch(text) or not math.isfinite(number := float(text)):
         return math.nan
-    digits = number[1]
-    match len(digits):
-        case 5:
-            return round((float(text) + _SPREADSHEET_EPOCH - _EPOCH) * DAY)
-        case 8:
-            return parse_date(f"{digits[:4]}-{digits[4:6]}-{digits[6:]}")
-        case 10:
-            return float(text)
-        case 13:
-            return float(text) / 1000
-    return math.nan
+    digits = str(int(abs(number)))
+    if len(digits) == 5 and number > 0:
+        return round((number + _SPREADSHEET_EPOCH - _EPOCH) * DAY)
+    if len(digits) == 8 and number > 0:
+        return parse_date(f"{digits[:4]}-{digits[4:6]}-{digits[6:]}")
+    return round(number / _TICKS_A_SECOND.get(len(digits), math.nan), 6)

@@ -4,9 +4,12 @@ import math
 import re
 
 import numpy as np
+import pandas as pd
 
 _MIN_ROWS = 10
 _ROWS_TO_PROBE = 2_000
+_EXACT_IN_FLOAT32 = 2**24
+_MOST_LONG_CODES = 1_000  # Timestamps repeat too, but there are more of them.
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|index|idx|row)$|^unnamed: |编号$|序号$)|[a-z]I[dD]$")
 
 
@@ -46,6 +49,19 @@ def _repeats_too_seldom(rows: int, gaps: np.ndarray) -> bool:
     expected_distinct = -span * math.expm1(-rows / span)
     variance = min(rows, span) - expected_distinct
     return bool(len(gaps) + 1 - expected_distinct > 4 * math.sqrt(max(variance, 1)))
+
+
+def are_long_codes(cells: pd.Series, numbers: np.ndarray, largest: float) -> bool:
+    """Whether these are whole numbers, such as accounts, that float32 would run together."""
+    if not _EXACT_IN_FLOAT32 < largest < math.inf or (numbers % 1 > 0).any():
+        return False
+    with np.errstate(over="ignore"):
+        narrowed = pd.Series(numbers.astype(np.float32)).nunique()
+    if narrowed > _MOST_LONG_CODES:
+        return False
+    distinct = cells[~np.isnan(numbers)].nunique()
+    repeat = distinct <= min(_MOST_LONG_CODES, len(cells) / 2)
+    return narrowed < 0.9 * distinct and (repeat or narrowed == 1)
 
 
 def is_mostly_unique(counts: np.ndarray) -> bool:

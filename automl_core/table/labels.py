@@ -1,6 +1,8 @@
 """The user's labels, and the class codes that stand for them."""
 
+import base64
 import math
+import pickle
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from automl_core.errors import InputError, unknown_name
-from automl_core.table.cells import GAPS, fold, spellings, typed_objects
+from automl_core.table.cells import GAPS, as_text, fold, spellings, typed_objects
 from automl_core.table.limits import MAX_CLASSES, check_cell_length
 from automl_core.table.names import listed
 from automl_core.table.numbers import level_key, parse_number
@@ -23,6 +25,7 @@ _WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,17})")
 _DECIMAL = re.compile(r"[-+]?(0|[1-9]\d{0,14})([.,]\d+)?(e[-+]\d+)?")
 _POINT_ZERO = re.compile(r"^(-?\d+)[.,]0+$")
 _FEW_VALUES = 20
+_STRAY_MARKS = ".,;'\" "
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +37,14 @@ class Labels:
         left_out: Classes that were too small to train on.
         unlabelled: The code that rows with no label get.
         missing: Cells that mean no label, beside the usual ones.
+        texts: Each class as a file would hold it, where the labels are neither text nor numbers.
     """
 
     classes: np.ndarray
     left_out: Sequence[str] = ()
     unlabelled: int = NO_LABEL
     missing: Sequence[str] = ()
+    texts: Sequence[str] = ()
 
     @classmethod
     def fit(
@@ -57,16 +62,22 @@ class Labels:
         _check_is_categorical(cells.name, sizes)
         left_out = sorted(text for text, size in sizes.items() if size < (min_class_rows or 0))
         kept = {text: size for text, size in sizes.items() if size >= (min_class_rows or 0)}
-        _check_sizes(cells.name, kept, bool(left_out), unlabelled_rows)
+        _check_no_near_twins(cells.name, sizes)
+        _check_sizes(cells, kept, bool(left_out), unlabelled_rows)
         classes = _typed(list(kept), cells)
-        order = np.argsort(classes, kind="stable")
+        try:
+            order = np.argsort(classes, kind="stable")
+        except TypeError:  # Such labels as the members of an Enum have no order.
+            order = np.argsort(list(kept), kind="stable")
         texts = [list(kept)[place] for place in order]
         unlabelled = texts.index(unlabelled_as) if unlabelled_as in texts else NO_LABEL
-        return cls(classes[order], left_out, unlabelled, missing)
+        return cls(
+            classes[order], left_out, unlabelled, missing, () if _is_plain(classes) else texts
+        )
 
     @cached_property
     def names(self) -> list[str]:
-        return [str(label) for label in self.classes]
+        return list(self.texts) or [str(label) for label in self.classes]
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         """Each row's class code, or -1 if it has no label or its class was left out."""
@@ -90,7 +101,7 @@ class Labels:
 
     def code_of(self, text: object) -> int:
         """The code of a class that the user names."""
-        code = self._find(str(text))
+        code = self._find(as_text(text))
         if code is None or code == NO_LABEL:
             raise unknown_name("class", text, self.names)
         return code
@@ -107,8 +118,12 @@ class Labels:
         return left_out | {_key(name): code for code, name in enumerate(self.names)}
 
     def to_state(self) -> dict[str, Any]:
+        import cloudpickle  # A label's type may be defined in the user's script.
+
+        pickled = base64.b64encode(cloudpickle.dumps(self.classes)).decode() if self.texts else None
         return {
-            "classes": self.classes.tolist(),
+            "classes": list(self.texts) or self.classes.tolist(),
+            "pickled": pickled,
             "dtype": self.classes.dtype.name,
             "left_out": list(self.left_out),
             "unlabelled": self.unlabelled,
@@ -117,8 +132,16 @@ class Labels:
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
-        classes = np.array(state["classes"], dtype=state["dtype"])
-        return cls(classes, state["left_out"], state["unlabelled"], state["missing"])
+        if state.get("pickled"):
+            classes, texts = pickle.loads(base64.b64decode(state["pickled"])), state["classes"]
+        else:
+            classes, texts = np.array(state["classes"], dtype=state["dtype"]), ()
+        return cls(classes, state["left_out"], state["unlabelled"], state["missing"], texts)
+
+
+def _is_plain(classes: np.ndarray) -> bool:
+    """Whether JSON can hold these labels."""
+    return classes.dtype.kind in "biuf" or all(type(label) is str for label in classes)
 
 
 def _key(text: str) -> str:
@@ -169,7 +192,20 @@ def _check_is_categorical(target: object, sizes: Counter[str]) -> None:
         )
 
 
-def _check_sizes(target: object, sizes: dict[str, int], cut: bool, unlabelled_rows: int) -> None:
+def _check_no_near_twins(target: object, sizes: Counter[str]) -> None:
+    """Files that are joined may spell one class in two ways, such as >50K and >50K. with a dot."""
+    twins: dict[str, list[str]] = {}
+    for text in sorted(sizes):
+        twins.setdefault(_key(text).rstrip(_STRAY_MARKS).lstrip("'\"") or text, []).append(text)
+    if pairs := [" and ".join(map(repr, each)) for each in twins.values() if len(each) > 1]:
+        raise InputError(
+            f"The target {target!r} has labels that differ only by a stray mark: "
+            f"{'; '.join(pairs[:5])}. Spell each class in one way."
+        )
+
+
+def _check_sizes(cells: pd.Series, sizes: dict[str, int], cut: bool, unlabelled_rows: int) -> None:
+    target = cells.name
     if len(sizes) < 2:
         found = f"only one class, {listed(list(sizes))}" if sizes else "no labels"
         if cut:
@@ -177,6 +213,12 @@ def _check_sizes(target: object, sizes: dict[str, int], cut: bool, unlabelled_ro
         advice = "A search needs at least two."
         if sizes and unlabelled_rows:
             advice = "If rows with no label are the other class, name it with --unlabelled-as."
+            words = [text.strip() for text in spellings(cells)[1] if fold(text) in GAPS - {""}]
+            if words:
+                advice = (
+                    f"{words[0]!r} was read as no label. If it is a class, keep it with "
+                    f"--unlabelled-as {words[0]!r}."
+                )
         raise InputError(f"The target {target!r} has {found}. {advice}")
     if len(sizes) > MAX_CLASSES:
         raise InputError(
@@ -216,5 +258,18 @@ def _typed(texts: list[str], cells: pd.Series) -> np.ndarray:
         typed = np.array(values, dtype=None if guess else dtype)
     # As numbers, the codes 1.1 and 1.10 would be one class.
     if typed is None or len(np.unique(typed)) < len(texts):
-        return np.array(texts, dtype=object)
+        return _own_objects(texts, cells)
     return typed
+
+
+def _own_objects(texts: list[str], cells: pd.Series) -> np.ndarray:
+    """The first cell that each text spells: bytes, a date, a Decimal or whatever else it is."""
+    if isinstance(cells.dtype, pd.StringDtype) or cells.dtype.kind in "biuf":
+        return np.array(texts, dtype=object)
+    places, spelt = spellings(cells)
+    firsts = cells.iloc[np.unique(places, return_index=True)[1]]
+    own = dict(zip(spelt, firsts.tolist(), strict=True))
+    if cells.dtype.kind in "mM" and isinstance(cells.dtype, np.dtype) and own.keys() >= set(texts):
+        return pd.Series([own[text] for text in texts], dtype=cells.dtype).to_numpy()
+    labels = (own.get(text, text) for text in texts)
+    return np.fromiter((str(each) if type(each) is np.str_ else each for each in labels), object)

@@ -2,28 +2,37 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from automl_core.table import units
 from automl_core.table.cells import fold, spellings
 from automl_core.table.origin import DECIMAL, DECIMAL_COMMA
 
-_CURRENCY = r"(?:[a-z]{0,2}[$€£¥₹₩₽₺₪₫฿¢]|usd|eur|gbp|chf|cny|jpy)"
 _NUMBER = re.compile(
-    rf"(?P<bracket>\()?(?:[<>≤≥~≈]=? ?)?(?P<sign>[-+])?(?:{_CURRENCY} ?(?P<inner_sign>-)?)?"
+    r"(?P<bracket>\()?(?:[<>≤≥~≈]=? ?)?(?P<sign>[-+])?"
+    rf"(?:(?P<currency>{units.CURRENCY}) ?(?P<inner_sign>-)?)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)(?P<exponent>e[-+]?\d+)?(?P<last_sign>-)?"
-    rf"(?: ?{_CURRENCY}| ?(?P<unit>%|°?[^\W\d_]+(?:/[^\W\d_]+)?))?(?(bracket)\))"
+    rf"(?: ?(?P<unit>{units.CURRENCY}|%|°?[^\W\d_]+(?:/[^\W\d_]+)?))?(?(bracket)\))"
 )
 # By decimal mark. The other mark, a space or an apostrophe may group thousands, or lakhs.
 _DIGITS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d\d)*(?:[,' ]\d{3})+)(?:\.\d+)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?"),
 }
-_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?")
+_CLOCK = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?([ap])\.?m\.?)?")
+# Durations as pandas and Python print them, in ISO 8601, and in several units, as in 1h 30m.
+_DAYS_AND_CLOCK = re.compile(r"(-?\d{1,9}) days?,? \+?(.+)")
+_SEVERAL_UNITS = re.compile(
+    r"-?p(?=.*[wdhs]|t)(?:\d+[wd])*(?:t(?:[\d.]+[hms])+)?"
+    r"|(?:\d+ ?(?:d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?),? ?){2,4}"
+)
+_WORD_ENDS = re.compile(r"(?<=[a-z])[a-z]+|,")
 _BARE_NUMBER = re.compile(r"[-+]?(?:(\d{1,100})(?:[.,]0*)?|\d*[.,]?\d+(?:e[-+]?\d+)?)")
 _TEXTS_TO_VOTE = 2_000
 _TRUTH = {"true": 1, "false": 0}
@@ -40,12 +49,27 @@ def parse_number(text: str, decimal: str = ".") -> tuple[float, str]:
     match = _NUMBER.fullmatch(text)
     marks = _possible_marks(match["digits"]) if match else []
     if not match or not marks:
-        return float(text) if text in ("inf", "-inf") else _TRUTH.get(text, parse_hours(text)), ""
+        if text in ("inf", "-inf") or text in _TRUTH:
+            return float(_TRUTH.get(text, text)), ""
+        return _parse_duration(text), units.HOURS
     mark = decimal if decimal in marks else marks[0]
     digits = re.sub(rf"[^\d{mark}]", "", match["digits"]).replace(",", ".")
     value = float(digits + (match["exponent"] or ""))
     negative = match["bracket"] or "-" in match.group("sign", "inner_sign", "last_sign")
-    return -value if negative else value, match["unit"] or ""
+    unit = units.usual_spelling(match["unit"] or match["currency"] or "")
+    return -value if negative else value, unit
+
+
+def _parse_duration(folded: str) -> float:
+    """A length of time, or a time of day, in hours. NaN for anything else."""
+    match = _DAYS_AND_CLOCK.fullmatch(folded)
+    if match and not math.isnan(hours := parse_hours(match[2])):
+        return 24 * int(match[1]) + hours
+    if _SEVERAL_UNITS.fullmatch(folded):
+        spelling = folded.upper() if "p" in folded else _WORD_ENDS.sub("", folded).replace("d", "D")
+        with suppress(ValueError, OverflowError):
+            return pd.Timedelta(spelling) / pd.Timedelta(hours=1)
+    return -parse_hours(folded[1:]) if folded.startswith("-") else parse_hours(folded)
 
 
 def parse_hours(folded: str) -> float:
@@ -56,22 +80,39 @@ def parse_hours(folded: str) -> float:
     return hours + int(match[2]) / 60 + float((match[3] or "0").replace(",", ".")) / 3600
 
 
+def _marks_in(text: str) -> list[str]:
+    """The decimal marks that a number with a point or a comma allows: both, for 1,234."""
+    if ("," in text or "." in text) and (match := _NUMBER.fullmatch(fold(text))):
+        return _possible_marks(match["digits"])
+    return []
+
+
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The mark that most of these cells show, or None if they can be read either way."""
-    votes = dict.fromkeys(_DIGITS, 0)
-    for text in texts:
-        if ("," in text or "." in text) and (match := _NUMBER.fullmatch(fold(text))):
-            marks = _possible_marks(match["digits"])
-            if len(marks) == 1:
-                votes[marks[0]] += 1
-    return None if votes["."] == votes[","] else max(votes, key=votes.__getitem__)
+    shown = [marks[0] for marks in map(_marks_in, texts) if len(marks) == 1]
+    lead = shown.count(",") - shown.count(".")
+    return None if not lead else "," if lead > 0 else "."
+
+
+def contradiction(texts: Sequence[str], decimal: str) -> tuple[str, str] | None:
+    """A cell that has the other decimal mark, and one whose value that puts in doubt."""
+    other = "," if decimal == "." else "."
+    witnesses = (text for text in texts if other in text and _marks_in(text) == [other])
+    if (witness := next(witnesses, None)) is None:
+        return None
+    return next(((witness, text) for text in texts if len(_marks_in(text)) == 2), None)
+
+
+def file_mark(cells: pd.Series) -> str | None:
+    """The decimal mark of a column that was read from a file which has one."""
+    if DECIMAL not in cells.attrs:
+        return None
+    return "," if cells.name in cells.attrs.get(DECIMAL_COMMA, ()) else "."
 
 
 def written_mark(cells: pd.Series, texts: Iterable[str]) -> str | None:
     """The decimal mark in a column of text, as its file or else its spellings show."""
-    if DECIMAL in cells.attrs:
-        return "," if cells.name in cells.attrs.get(DECIMAL_COMMA, ()) else "."
-    return decimal_mark(islice(texts, _TEXTS_TO_VOTE))
+    return file_mark(cells) or decimal_mark(islice(texts, _TEXTS_TO_VOTE))
 
 
 def _possible_marks(digits: str) -> list[str]:
@@ -82,11 +123,8 @@ def holds_numbers(cells: pd.Series) -> bool:
     return cells.dtype.kind in "iuf"
 
 
-def to_numbers(cells: pd.Series, usual: str = ".", fractions: bool = False) -> np.ndarray:
-    """A column as floats, which may share its memory.
-
-    `usual` is the decimal mark if nothing shows one. With `fractions`, 4% is 0.04 and not 4.
-    """
+def to_numbers(cells: pd.Series) -> np.ndarray:
+    """A column as floats, by its own look and whatever its units. It may share their memory."""
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "f":
         return cells.to_numpy()
     if holds_numbers(cells):
@@ -94,10 +132,8 @@ def to_numbers(cells: pd.Series, usual: str = ".", fractions: bool = False) -> n
     if cells.dtype.kind == "m":
         return cells.dt.total_seconds().to_numpy(dtype=np.float64, na_value=np.nan) / 3600
     places, texts = spellings(cells)
-    decimal = written_mark(cells, texts) or usual
-    parsed = (parse_number(text, decimal) for text in texts)
-    values = [value / 100 if fractions and unit == "%" else value for value, unit in parsed]
-    return np.array(values, dtype=np.float64)[places]
+    decimal = written_mark(cells, texts) or "."
+    return np.array([parse_number(text, decimal)[0] for text in texts], dtype=np.float64)[places]
 
 
 @lru_cache(maxsize=2**17)

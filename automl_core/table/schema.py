@@ -1,7 +1,7 @@
 """The user's columns, and how they become the matrix that models train on."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,12 +10,15 @@ import pandas as pd
 
 from automl_core.coded import Coded
 from automl_core.errors import InputError
-from automl_core.table.cells import GAPS, LIKELY_GAPS, fold, spellings
-from automl_core.table.columns import KINDS, Column, Date, Number
+from automl_core.table.columns import KINDS, Column, Number, Reading, finite
+from automl_core.table.intake import Intake
 from automl_core.table.names import listed, match_names
+from automl_core.table.profile import Gauge, Profile, fit_profiles
 from automl_core.table.raw import order_day, raw_texts
 
-_WORDS_THAT_ARE_NO_ACCIDENT = 20
+# Up to this size, a frame's plain numbers are taken in one step. pandas needs longer to hand over
+# a column than a model needs for a row.
+_CELLS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +26,17 @@ class Schema:
     """Every column of the training table but the target, in order, used or not.
 
     `recalled` names the native columns that history adds after these, each with its source.
+    `profiles` has, by name, what each used column was like in training. Format 1 had none.
     """
 
     columns: tuple[Column, ...]
     recalled: Mapping[str, str] = field(default_factory=dict)
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+
+    @cached_property
+    def used(self) -> list[Column]:
+        """The columns that have native columns of their own."""
+        return [column for column, _ in self._spans]
 
     @cached_property
     def inputs(self) -> list[str]:
@@ -51,7 +61,7 @@ class Schema:
         return [*own, *self.recalled.values()]
 
     @cached_property
-    def _used(self) -> list[tuple[Column, slice]]:
+    def _spans(self) -> list[tuple[Column, slice]]:
         used, start = [], 0
         for column in self.columns:
             if width := len(column.outputs):
@@ -59,9 +69,59 @@ class Schema:
                 start += width
         return used
 
+    @cached_property
+    def _profiles(self) -> list[Profile | None]:
+        return [self.profiles.get(column.name) for column in self.used]
+
+    @cached_property
+    def gauge(self) -> Gauge:
+        return Gauge.of(self.used, self._profiles)
+
+    def profiled(self, native: np.ndarray, time: np.ndarray | None = None) -> Self:
+        """This schema, with profiles of the training rows. `time` is that of `--order`."""
+        profiles = fit_profiles(self.used, native, time)
+        return replace(self, profiles={c.name: p for c, p in zip(self.used, profiles, strict=True)})
+
     def encode(self, frame: pd.DataFrame, rows: np.ndarray | None = None) -> np.ndarray:
-        """The native view of a frame, or of its `rows`. Columns are matched by name."""
-        found = match_names(self.inputs, frame.columns.tolist())
+        """The native view of the training table, or of its `rows`. New rows go through `read`."""
+        return self._encode(frame, rows)[0]
+
+    def read(self, frame: pd.DataFrame, intake: Intake | None = None) -> np.ndarray:
+        """The native view of new rows. What does not fit training is refused or warned of.
+
+        With an `intake`, it is only counted there, for the caller to judge.
+        """
+        native, readings = self._encode(frame, None)
+        tally = intake or self.intake()
+        tally.add(native, readings)
+        if intake is None:
+            tally.finish()
+        return native
+
+    def read_batches(
+        self, batches: Iterable[pd.DataFrame]
+    ) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+        """Each batch with its native view. Together they are judged as one call of `read`."""
+        intake, batches = self.intake(), iter(batches)
+        upcoming = next(batches, None)
+        while (batch := upcoming) is not None:
+            native = self.read(batch, intake)
+            # By looking ahead, a file of one batch is refused before any of it is written.
+            if (upcoming := next(batches, None)) is None:
+                intake.finish()
+            else:
+                intake.refuse_unreadable(finished=False)
+            yield batch, native
+
+    def intake(self) -> Intake:
+        return Intake(self.used, self._profiles, self.gauge)
+
+    def _encode(
+        self, frame: pd.DataFrame, rows: np.ndarray | None
+    ) -> tuple[np.ndarray, dict[int, Reading]]:
+        """The native view, and by their place among the used columns, those that did not fit."""
+        present = frame.columns.tolist()
+        found = match_names(self.inputs, present)
         if absent := [name for name in self.inputs if name not in found]:
             raise InputError(
                 f"The table lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the "
@@ -69,13 +129,47 @@ class Schema:
             )
         native = np.empty((len(frame if rows is None else rows), len(self.names)), np.float32)
         native[:, native.shape[1] - len(self.recalled) :] = np.nan  # For a `History` to fill.
-        if len(native):
-            for column, span in self._used:
+        readings: dict[int, Reading] = {}
+        if not len(native):
+            return native, readings
+        small = rows is None and len(frame) * len(present) <= _CELLS_AT_ONCE
+        done = self._copy_plain_numbers(frame, found, native) if small else ()
+        for place, (column, span) in enumerate(self._spans):
+            if column.name not in done:
                 cells = frame[found[column.name]]
-                native[:, span] = column.encode(cells if rows is None else cells.iloc[rows])
-                if isinstance(column, Number | Date) and len(native) >= _WORDS_THAT_ARE_NO_ACCIDENT:
-                    _check_readable(column, cells, native[:, span])
-        return native
+                reading = column.read(cells if rows is None else cells.iloc[rows])
+                native[:, span] = reading.values
+                if reading.misfits or reading.refusal:
+                    readings[place] = reading._replace(values=native[:, span])
+        return native, readings
+
+    def _copy_plain_numbers(
+        self, frame: pd.DataFrame, found: Mapping[str, str], native: np.ndarray
+    ) -> Mapping[str, int]:
+        """Fill in the number columns that have nothing to interpret, and return them."""
+        numeric = {
+            name: place
+            for place, (name, dtype) in enumerate(
+                zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+            )
+            if isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+        }
+        plain = {
+            name: place for name, place in self._plain_numbers.items() if found[name] in numeric
+        }
+        if plain:
+            block = frame.take([numeric[found[name]] for name in plain], axis=1)
+            native[:, list(plain.values())] = finite(block.to_numpy(np.float64))
+        return plain
+
+    @cached_property
+    def _plain_numbers(self) -> dict[str, int]:
+        """By name, the native place of each number column that has no `--missing` values."""
+        return {
+            column.name: span.start
+            for column, span in self._spans
+            if isinstance(column, Number) and not column.missing
+        }
 
     def coded(
         self, frame: pd.DataFrame, native: np.ndarray, rows: np.ndarray | None = None
@@ -89,31 +183,20 @@ class Schema:
         return Coded(native, raw_texts(self.columns, cells_of), order_day(self.columns, cells_of))
 
     def to_state(self) -> dict[str, Any]:
-        columns = [_column_state(column) for column in self.columns]
-        return {"columns": columns, "recalled": dict(self.recalled)}
+        return {
+            "columns": [{"kind": column.kind, **_plain(column)} for column in self.columns],
+            "recalled": dict(self.recalled),
+            "profiles": {name: _plain(profile) for name, profile in self.profiles.items()},
+        }
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         columns = (dict(column) for column in state["columns"])
+        profiles = {name: Profile(**each) for name, each in state.get("profiles", {}).items()}
         typed = tuple(KINDS[column.pop("kind")](**column) for column in columns)
-        return cls(typed, state.get("recalled", {}))
+        return cls(typed, state.get("recalled", {}), profiles)
 
 
-def _check_readable(column: Number | Date, cells: pd.Series, encoded: np.ndarray) -> None:
-    """A few words among numbers are gaps, but a column of nothing else has been recoded."""
-    if cells.dtype.kind != "O" or not np.isnan(encoded).all():
-        return
-    places, texts = spellings(cells)
-    words = [place for place, text in enumerate(texts) if fold(text) not in GAPS | LIKELY_GAPS]
-    varied = len({fold(texts[place]) for place in words}) > 1
-    if varied and np.isin(places, words).sum() >= _WORDS_THAT_ARE_NO_ACCIDENT:
-        raise InputError(
-            f"Column {column.name!r} held {column.kind}s in training, but now has only text such "
-            f"as {texts[words[0]][:30]!r}. Write it as the training table did."
-        )
-
-
-def _column_state(column: Column) -> dict[str, Any]:
-    values = {each.name: getattr(column, each.name) for each in fields(column)}
-    plain = {name: list(each) if isinstance(each, tuple) else each for name, each in values.items()}
-    return {"kind": column.kind, **plain}
+def _plain(record: Column | Profile) -> dict[str, Any]:
+    values = {each.name: getattr(record, each.name) for each in fields(record)}
+    return {name: list(each) if isinstance(each, tuple) else each for name, each in values.items()}

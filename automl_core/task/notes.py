@@ -7,7 +7,7 @@ import pandas as pd
 
 from automl_core.table import Labels, Schema
 from automl_core.table.cells import fold, spellings
-from automl_core.table.inference import AMBIGUOUS_DATE, GUESSED_COMMA, without_values
+from automl_core.table.inference import AMBIGUOUS_DATE, GUESSED_COMMA, OTHER_UNITS, without_values
 from automl_core.table.names import listed
 from automl_core.task.selection import NEAR_COPY
 from automl_core.task.source import Source
@@ -47,6 +47,8 @@ def on_columns(schema: Schema, source: Source) -> Iterator[str]:
             f"In {listed(guessed)}, {GUESSED_COMMA}, though nothing rules out decimal commas. "
             "If that is wrong, write those numbers with a point."
         )
+    if mixed := [column.name for column in schema.columns if OTHER_UNITS in column.reason]:
+        yield f"In {listed(mixed)}, {OTHER_UNITS}. Write each column in one unit to use them."
     if leaking := [column.name for column in schema.columns if NEAR_COPY in column.reason]:
         yield (
             f"Kept, though it nearly gives the label away on its own: {listed(leaking, 10)}. "

@@ -39,10 +39,19 @@ def encoded(X):
         ROWS,
         [dict(zip(COLUMNS, row, strict=True)) for row in ROWS],
         COLUMNS,
+        pd.DataFrame(COLUMNS).to_dict(),
+        list(pd.DataFrame(COLUMNS).itertuples(index=False)),
     ],
 )
 def test_every_container_gives_the_same_numbers(X):
     np.testing.assert_array_equal(encoded(X), encoded(pd.DataFrame(COLUMNS)))
+
+
+def test_sparse_tables_are_read():
+    dummies = pd.get_dummies(pd.DataFrame({"n": [1, 2, 4], "shop": list("aba")}), sparse=True)
+    dense = [[1, 1, 0], [2, 0, 1], [4, 1, 0]]
+    assert as_frame(dummies).to_numpy(float).tolist() == dense
+    assert as_frame(sparse.csr_array(dense)).to_numpy().tolist() == dense
 
 
 def test_names_are_text():
@@ -62,7 +71,6 @@ def test_the_callers_frame_is_unchanged():
     ("X", "message"),
     [
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "2 columns are named 'a'"),
-        (sparse.eye(3), "Sparse"),
         (np.eye(2) * 1j, "Complex data not supported"),
         (np.arange(3), "Reshape your data"),
         (pd.Series([1, 2]), "Reshape your data"),

@@ -55,15 +55,6 @@ def frame(text, tmp_path_factory):
     return read_table([path])
 
 
-@pytest.mark.parametrize("name", ["size", "seen"])
-def test_numbers_or_dates_that_have_all_become_words_are_refused(frame, name):
-    schema = schema_of(frame)
-    with pytest.raises(InputError, match=f"'{name}' held .* such as 'yes'"):
-        schema.encode(frame.assign(**{name: ["yes", "no"] * 30}))
-    waiting = schema.encode(frame.assign(**{name: ["pending", ""] * 30}))
-    assert np.isnan(waiting[:, schema.sources.index(name)]).all()
-
-
 def test_each_column_gets_its_kind(frame):
     schema = schema_of(frame)
     kinds = ["number", "number", "category", "category", "category", "date", "text", "left out"]
@@ -136,7 +127,8 @@ def test_huge_values_stay_finite():
         (["1", "2", "2a", "2b", "3"] * 4, "category"),
         (["<10", ">10"] * 4, "category"),
         (["1-9", "10-24", "55+"] * 4, "category"),
-        (["5 kg", "500 g", "7 kg", "20 g"] * 4, "category"),
+        (["5 kg", "500 g", "7 kg", "20 g"] * 4, "number"),
+        (["5 kg", "500 ml", "7 kg", "20 ml"] * 4, "category"),
         ([True, False, None] * 4, "category"),
         (pd.Categorical([1, 2, 3] * 4), "category"),
         ([[1], [2], {"a": 1}] * 4, "category"),
@@ -202,7 +194,8 @@ def test_day_and_month_are_never_guessed():
     month_first = column_of(["01/13/2024", "02/14/2024"])
     month = list(month_first.outputs).index("c (month)")
     assert encoded(month_first, ["01/02/2024"])[0, month] == 1
-    assert encoded(month_first, ["01/02/2024", "13/02/2024"])[0, month] == 2
+    with pytest.raises(InputError, match="month first in training, but '13/02/2024'"):
+        encoded(month_first, ["01/02/2024", "13/02/2024"])
 
 
 def test_missing_values_are_gaps_now_and_later():
