@@ -1,7 +1,9 @@
 """What every command needs: the start time, the plugins, and failures as one line."""
 
 import time
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -9,7 +11,7 @@ import cloup
 
 from automl_core.cli.output import printable
 from automl_core.components.registry import Entry, LocalPlugin, Registry
-from automl_core.errors import InputError, SearchError, describe
+from automl_core.errors import InputError, InputWarning, SearchError, describe
 from automl_core.spelling import as_command
 
 
@@ -22,7 +24,7 @@ class OneLineErrors(cloup.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with as_command():
+            with as_command(), _warnings_as_lines():
                 return super().invoke(ctx)
         except (click.exceptions.NoArgsIsHelpError, BrokenPipeError):  # Click deals with these.
             raise
@@ -35,6 +37,22 @@ class OneLineErrors(cloup.Group):
             raise click.ClickException(printable(str(error))) from None
         except OSError as error:
             raise click.ClickException(printable(describe(error))) from None
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    """Our own warnings are for the user, so they name no source file and no filter hides them."""
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+        if issubclass(category, InputWarning):
+            click.echo(printable(f"Warning: {message}"), err=True)
+        else:
+            usual(message, category, *where)
+
+    with warnings.catch_warnings(action="always", category=InputWarning):
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def started() -> float:
