@@ -3,7 +3,7 @@ NEWEST_PYTHON ?= python3.13
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: install demo test lint format test-newest
+.PHONY: install demo test lint format test-newest test-lowest
 
 install: $(VENV)/installed
 
@@ -34,3 +34,18 @@ test-newest:
 	.venv-newest/bin/python -m pip install --quiet --upgrade --upgrade-strategy eager \
 		$$(grep '^torch==' constraints.txt) --editable '.[dev]'
 	.venv-newest/bin/pytest --numprocesses auto --dist worksteal
+
+# Each "name>=version" of pyproject.toml at exactly that version, in an environment of its own.
+# But for torch, whose floor would bring several gigabytes of CUDA: add TORCH=torch==2.9.0 for it.
+LOWEST ?= .venv-lowest
+TORCH ?= $(shell grep '^torch==' constraints.txt)
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest --numprocesses auto --dist worksteal
+
+$(LOWEST)/installed: pyproject.toml
+	test -x $(LOWEST)/bin/python || $(PYTHON) -m venv $(LOWEST)
+	grep -o '"[^" ]*>=[0-9.]*' pyproject.toml | sed -e 's/"//; s/\[.*\]//; s/>=/==/' \
+		| grep -v -e '^==' -e '^torch==' > $(LOWEST)/floors.txt
+	$(LOWEST)/bin/python -m pip install --quiet --constraint $(LOWEST)/floors.txt \
+		$(TORCH) --editable '.[dev]'
+	touch $@
