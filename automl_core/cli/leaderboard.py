@@ -12,6 +12,7 @@ from automl_core.cli import options
 from automl_core.cli.output import print_json, print_table, write_csv
 from automl_core.cli.shared import discover
 from automl_core.errors import InputError
+from automl_core.system.shell import quoted
 
 
 @cloup.command(epilog="Example: automl leaderboard runs/first --by sampler --baseline none")
@@ -46,7 +47,7 @@ def leaderboard(
 
     run = Run.open(run_folder)
     if not run.records:
-        raise InputError(f"{run_folder} has no trial yet. Run: automl resume {run_folder}")
+        raise InputError(f"{run_folder} has no trial yet. Run: automl resume {quoted(run_folder)}")
     rows = Leaderboard(run, discover(run.local_plugins, plugins), View(**view)).rows()
     if output_format == "json":
         print_json(rows)

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from automl_core.errors import InputError, SearchError, describe
+from automl_core.system.shell import quoted
 
 MANIFEST = "run.json"
 _LOCK = ".lock"
@@ -72,7 +73,11 @@ def locked(folder: Path) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            retry = f"automl resume {folder}" if (folder / MANIFEST).exists() else "search again"
+            retry = (
+                f"automl resume {quoted(folder)}"
+                if (folder / MANIFEST).exists()
+                else "search again"
+            )
             raise SearchError(
                 f"Cannot write to {folder}: {error.strerror or describe(error)}. "
                 f"Fix that, then: {retry}"

@@ -25,6 +25,7 @@ from automl_core.runs.manifest import Manifest
 from automl_core.settings import Settings
 from automl_core.system.files import atomic_file, read_json, write_bytes, write_json
 from automl_core.system.integrity import Checksums, DamagedFile
+from automl_core.system.shell import quoted
 from automl_core.task.task import Task
 from automl_core.trials.record import Record
 from automl_core.trials.trial import Result
@@ -82,7 +83,7 @@ class Run:
 
     def reading_output(self, file: Path) -> AbstractContextManager[Path]:
         """`reading`, for a file that can be made again from the trials."""
-        return self.reading(file, f"Write it again with: automl resume {self.folder}")
+        return self.reading(file, f"Write it again with: automl resume {quoted(self.folder)}")
 
     def wrote(self, *files: Path) -> None:
         """Note the checksums that `reading` will expect."""
@@ -143,7 +144,9 @@ class Run:
     @property
     def summary(self) -> dict[str, Any]:
         if not self.summary_path.exists():
-            raise InputError(f"{self.folder} is unfinished. Run: automl resume {self.folder}")
+            raise InputError(
+                f"{self.folder} is unfinished. Run: automl resume {quoted(self.folder)}"
+            )
         with self.reading_output(self.summary_path) as file:
             return read_json(file)
 
@@ -270,7 +273,7 @@ class Run:
 
     @property
     def _without_trial(self) -> str:
-        return f"Finish the run without its trial: automl resume {self.folder}"
+        return f"Finish the run without its trial: automl resume {quoted(self.folder)}"
 
     def _check(self, file: Path, remedy: str = _RESTORE) -> None:
         """Files of format 1 have no checksum, so they are parsed to see that they are whole."""

@@ -1,7 +1,6 @@
 """From a run's trials to its final recipe, its honest estimate and its pipeline."""
 
 import math
-import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from automl_core.recipe.recipe import Calibrated, Recipe, cross_fit
 from automl_core.runs.folder import Run
 from automl_core.settings import option_name
 from automl_core.system.files import atomic_file
+from automl_core.system.shell import quoted
 from automl_core.table import Labels
 from automl_core.trials.record import Record
 
@@ -79,7 +79,9 @@ def _cross_fit(
 
 def _no_trial(run: Run) -> SearchError:
     if not (begun := [record for record in run.records.values() if record.seconds]):
-        return SearchError(f"No trial finished. Go on with: automl resume {run.folder} --time 60")
+        return SearchError(
+            f"No trial finished. Go on with: automl resume {quoted(run.folder)} --time 60"
+        )
     return SearchError(f"Every trial failed. {commonest_cause(run, begun, run.folder)}")
 
 
@@ -99,7 +101,7 @@ def _savable(run: Run) -> list[Record]:
     if not records:
         raise SearchError(
             "Only models that hold training rows finished. To save one all the same: "
-            f"automl retune {run.folder} --out NEW --trial {run.complete[0].trial}"
+            f"automl retune {quoted(run.folder)} --out NEW --trial {run.complete[0].trial}"
         )
     return records
 
@@ -134,7 +136,7 @@ def _unmet_floor(run: Run, goal: Goal, only: int | None, best: float) -> InputEr
         retune += [] if value is None else [option_name(name), str(value)]
     return InputError(
         f"{option_name(aim)} {getattr(goal.objective, aim):g} would not hold on new rows. "
-        f"The best that would is {rounded:g}: {shlex.join(retune)}"
+        f"The best that would is {rounded:g}: {' '.join(map(quoted, retune))}"
     )
 
 

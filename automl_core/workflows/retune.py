@@ -14,6 +14,7 @@ from automl_core.runs.assemble import build_pipeline
 from automl_core.runs.claim import check_unused
 from automl_core.runs.folder import Run
 from automl_core.runs.outcome import conclude, goal_of
+from automl_core.system.shell import quoted
 from automl_core.trials.record import Record
 from automl_core.trials.trial import scored
 from automl_core.workflows.publish import publish
@@ -32,7 +33,9 @@ def retune(
     """
     check_unused(out)
     if not run.complete:
-        raise InputError(f"{run.folder} has no complete trial. Run: automl resume {run.folder}")
+        raise InputError(
+            f"{run.folder} has no complete trial. Run: automl resume {quoted(run.folder)}"
+        )
     settings = run.settings.updated(options)
     if trial is not None:
         _check_savable(run, trial)
@@ -67,7 +70,9 @@ def _rescored(run: Run, goal: Goal) -> dict[int, Record]:
 
 def _check_savable(run: Run, trial: int) -> None:
     if trial not in run.records or not run.records[trial].complete:
-        raise InputError(f"Trial {trial} is not complete. See: automl leaderboard {run.folder}")
+        raise InputError(
+            f"Trial {trial} is not complete. See: automl leaderboard {quoted(run.folder)}"
+        )
     if not run.has_models(trial):
         raise InputError(
             f"Trial {trial} lost its models to the disk cap, or to damage. Choose another."

@@ -118,7 +118,9 @@ def _unpacked(path: Path) -> Iterator[Any]:
     from xopen import xopen
 
     with ExitStack() as stack:
-        file = stack.enter_context(path.open("rb"))
+        raw = io.FileIO(path)
+        raw.name = None  # With no name to go by, xopen goes by the content.
+        file = stack.enter_context(io.BufferedReader(raw))
         if file.peek().startswith(b"PK\x03\x04"):
             archive = stack.enter_context(zipfile.ZipFile(file))
             names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.", name)]
@@ -126,5 +128,4 @@ def _unpacked(path: Path) -> Iterator[Any]:
                 raise InputError(f"{path} holds {len(names)} files. Unpack it and name the table.")
             yield stack.enter_context(archive.open(names[0]))
         else:
-            file.raw.name = None  # With no name to go by, xopen goes by the content.
             yield stack.enter_context(xopen(file, "rb", threads=0))
