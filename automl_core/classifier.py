@@ -72,6 +72,9 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     costs : path, DataFrame or dict, default=None
         Decide by least cost. The index, or the outer key, is the true class, and the columns are
         the predicted ones. Give at most one of this and the three parameters before it.
+    features : list of str, default=None
+        The plugins that add columns: those that suit the table if not given, and none for `[]`
+        or `"none"`.
     models : list of str, default=None
         The models to try: all that are installed if not given.
     samplers : list of str, default=None
@@ -90,6 +93,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         Columns to leave out.
     categorical : list of str, default=None
         Columns to read as categories, whatever they look like.
+    text : list of str, default=None
+        Columns to read as free text, however short or repetitive their cells are.
     missing : dict, default=None
         By column, a value or a list of values that mean a gap, such as `{"insulin": 0}`.
     unlabelled_as : label, default=None
@@ -173,6 +178,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         min_recall: float | None = None,
         max_flag_rate: float | None = None,
         costs: PathLike | pd.DataFrame | Mapping[Any, Mapping[Any, float]] | None = None,
+        features: Sequence[str] | None = None,
         models: Sequence[str] | None = None,
         samplers: Sequence[str] | None = None,
         space: PathLike | Mapping[str, Any] | None = None,
@@ -182,6 +188,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         encoding: str | None = None,
         ignore: Sequence[str] | None = None,
         categorical: Sequence[str] | None = None,
+        text: Sequence[str] | None = None,
         missing: Mapping[str, Any] | None = None,
         unlabelled_as: Any = None,
         min_class_rows: int | None = None,
@@ -211,6 +218,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.min_recall = min_recall
         self.max_flag_rate = max_flag_rate
         self.costs = costs
+        self.features = features
         self.models = models
         self.samplers = samplers
         self.space = space
@@ -220,6 +228,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.encoding = encoding
         self.ignore = ignore
         self.categorical = categorical
+        self.text = text
         self.missing = missing
         self.unlabelled_as = unlabelled_as
         self.min_class_rows = min_class_rows

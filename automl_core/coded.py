@@ -21,6 +21,11 @@ class Coded:
     def __len__(self) -> int:
         return len(self.native)
 
+    @property
+    def characters(self) -> float:
+        """How much text a row has on average."""
+        return sum(texts.mean_length for texts in self.texts.values())
+
     def view(self, encoder: Encoder) -> Features:
         return Features(self.native, encoder, self.texts, self.order_day)
 

@@ -32,7 +32,7 @@ class NewColumns:
 
 
 class FeatureStep(Protocol):
-    """It may add `prepare()`, which a search calls once before it starts, to fetch or refuse."""
+    """It may add `prepare()`, to fetch what it needs or refuse, before a search that names it."""
 
     def fit_columns(self, rows: Rows, context: Context) -> NewColumns:
         """Learn new columns from one fold's training rows."""

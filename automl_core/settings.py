@@ -53,6 +53,7 @@ class Settings:
     grid: bool = False
     random_state: int = 0
 
+    features: Sequence[str] | None = None
     models: Sequence[str] = ()
     samplers: Sequence[str] = ()
     space: Mapping[str, Any] = field(default_factory=dict)
@@ -62,6 +63,7 @@ class Settings:
     encoding: str | None = None
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    text: Sequence[str] = ()
     missing: Mapping[str, Sequence[str]] = field(default_factory=dict)
     unlabelled_as: str | None = None
     min_class_rows: int | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from automl_core.system.cache import SharedCache
 
 # Texts are turned into vectors so many at a time: enough to batch, and few enough to share out.
 _BLOCK = 512
+_ROWS_TO_MEASURE = 500
 _PARTS = ("codes", "content", "bounds")
 
 
@@ -36,6 +37,12 @@ class Texts:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @cached_property
+    def mean_length(self) -> float:
+        """In characters, from a sample of the rows."""
+        sample = self.take(slice(None, None, len(self) // _ROWS_TO_MEASURE + 1)).tolist()
+        return sum(map(len, sample)) / max(1, len(sample))
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return type(self)(self.codes[rows], self.pool)

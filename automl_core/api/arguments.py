@@ -12,7 +12,7 @@ from automl_core.recipe.cost_matrix import read_costs
 from automl_core.task.spans import write_span
 
 _NOT_SETTINGS = ("out", "from_run", "plugins", "client", "verbose", "optuna_sampler")
-_LISTS = ("models", "samplers", "ignore", "categorical", "entity")
+_LISTS = ("features", "text", "models", "samplers", "ignore", "categorical", "entity")
 
 
 def as_list(value: Any) -> list[Any]:

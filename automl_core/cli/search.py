@@ -63,6 +63,7 @@ def _parse_gaps(
 @options.objective
 @option_group(
     "Space",
+    options.names("--features", "Plugins that add columns, or none.  [default: those that suit]"),
     options.names("--models", "[default: all installed]"),
     options.names("--samplers", "[default: all installed]"),
     option("--space", metavar="NAME|FILE", help="A paper's settings, or your own TOML overrides."),
@@ -75,6 +76,7 @@ def _parse_gaps(
     options.encoding,
     option("--ignore", metavar="COL", multiple=True, help="Leave this column out."),
     option("--categorical", metavar="COL", multiple=True, help="Read this column as categories."),
+    option("--text", metavar="COL", multiple=True, help="Read this column as free text."),
     option(
         "--missing",
         metavar="COL=VALUE",

@@ -7,7 +7,7 @@ from string import Template
 
 from automl_core.errors import InputError, unknown_name
 
-KINDS = ("sampler", "model", "metric")
+KINDS = ("feature", "sampler", "model", "metric")
 _TEMPLATES = Path(__file__).with_name("templates")
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from automl_core.search.clock import Clock
 from automl_core.search.durations import Durations, TableSize
+from automl_core.search.feature_budget import FeatureBudget
 from automl_core.search.joint import JointSpace
 from automl_core.search.portfolio import Candidate
-from automl_core.trials.record import Record, kept_share
+from automl_core.trials.record import Record, features_of, kept_share
 from automl_core.trials.workers.process import Limits
 
 # The seconds that a trial is sized for.
@@ -55,22 +56,36 @@ class Refusal:
     reason: str
 
 
+def _sizing_seconds(total: float) -> float:
+    """What the shares above are taken of."""
+    return min(total, max(math.sqrt(_SHORT_BUDGET * total), _LONG_BUDGET_SHARE * total))
+
+
 class Budget:
     """With `whole_table`, as under `--grid`, no trial is given fewer rows or columns."""
 
     def __init__(
-        self, clock: Clock, size: TableSize, space: JointSpace, whole_table: bool = False
+        self,
+        clock: Clock,
+        size: TableSize,
+        space: JointSpace,
+        whole_table: bool = False,
+        workers: int = 1,
     ) -> None:
         self.clock, self.size = clock, size
         self._space, self._whole_table = space, whole_table
         self._durations = Durations(size, space.models)
         self._has_result = False
+        seconds = clock.total and _LATER_SHARE * _sizing_seconds(clock.total)
+        self.features = FeatureBudget(space.features, size, self._table_rows(), seconds, workers)
 
     def observe(self, record: Record, cost: float) -> None:
         """Learn from a trial that has ended, whose declared cost was `cost`."""
         self._has_result |= record.complete
         self.clock.observe(record)
-        self._durations.observe(record, cost)
+        # One that failed with new columns still to make may never have reached its model.
+        if record.complete or not self.features.pending(record.params):
+            self._durations.observe(record, cost)
 
     def allot(self, candidate: Candidate, alone: bool) -> Allotment | Refusal:
         """One that runs `alone` before there is any result must give one, on however few rows."""
@@ -82,32 +97,42 @@ class Budget:
 
         share = left
         if not self._whole_table:
-            scale = min(total, max(math.sqrt(_SHORT_BUDGET * total), _LONG_BUDGET_SHARE * total))
-            share = min(left, scale * (_FIRST_SHARE if must_finish else _LATER_SHARE))
+            share = min(
+                left, _sizing_seconds(total) * (_FIRST_SHARE if must_finish else _LATER_SHARE)
+            )
             candidate, rows = self._shrunk(candidate, rows, share, must_finish)
         seconds = self._seconds(candidate, rows) + self.clock.scoring_seconds
-        if seconds > min(left, _LENIENCY * share) and not must_finish:
+        too_slow = seconds > _LENIENCY * share
+        pending = self.features.pending(candidate.params or {})
+        seconds += sum(pending.values())
+        if (too_slow or seconds > left) and not must_finish:
             reason = f"it needs about {seconds:.1f} s, more than the budget can spare"
             return Refusal(candidate, reason)
 
         before_scoring = max(left - self.clock.scoring_seconds, _LEAST_TRAINING_SHARE * left)
         generous = max(_SOFT_FACTOR * seconds, _SOFT_SHARE * total) + _IMPORT_SECONDS
-        soft = min(before_scoring, generous)
+        # Nothing can run without the features that the search starts with, however slow they are.
+        awaited = any(map(self._space.features.from_the_start, pending))
+        soft = before_scoring if awaited else min(before_scoring, generous)
         # Without any result, the time kept for finishing would be of no use.
         latest = self.clock.left if must_finish else left
         hard = min(latest, _HARD_FACTOR * soft + _HARD_SECONDS)
         return Allotment(candidate, rows, Limits(soft, hard), seconds)
 
     def _most_rows(self, candidate: Candidate) -> int:
+        rows = self._table_rows()
+        specs = (self._space.samplers[candidate.sampler], self._space.models[candidate.model])
+        learnt_from = (self.features.rows[name] for name in features_of(candidate.params or {}))
+        return min(rows, *(spec.max_rows or rows for spec in specs), *learnt_from)
+
+    def _table_rows(self) -> int:
         size, total = self.size, self.clock.total
         worthwhile = _UNTIMED_ROWS
         if total is not None:
             rare_rows = size.rows * size.rare_share
             worthwhile = int(rare_rows * (_ROWS_A_RARE_ROW + total / _SECONDS_FOR_ANOTHER))
         fitting = _MOST_CELLS // (size.columns * size.folds)
-        rows = min(size.rows, max(_ALWAYS_WORTH_TRAINING_ON, worthwhile), fitting)
-        specs = (self._space.samplers[candidate.sampler], self._space.models[candidate.model])
-        return min(rows, *(spec.max_rows or rows for spec in specs))
+        return min(size.rows, max(_ALWAYS_WORTH_TRAINING_ON, worthwhile), fitting)
 
     def _shrunk(
         self, candidate: Candidate, rows: int, seconds: float, must_finish: bool

@@ -53,7 +53,7 @@ class Driver:
         report: Callable[[Progress], None],
     ) -> None:
         self._run, self._space, self._goal, self._pool = run, space, goal, pool
-        self._clock, self._all_rows = budget.clock, budget.size.rows
+        self._clock, self._budget = budget.clock, budget
         self._schedule, self._report = schedule, report
         self._earlier_seconds = max((r.finished_at for r in run.records.values()), default=0.0)
         self._running: dict[Future[Result], _Running] = {}
@@ -91,7 +91,8 @@ class Driver:
 
     def _submit(self, allotment: Allotment) -> None:
         record = allotment.candidate.record(self._free_number(), allotment.rows)
-        future = self._pool.submit(self._space.trial(record, self._all_rows), allotment.limits)
+        trial = self._space.trial(record, self._budget.size.rows, self._budget.features.rows)
+        future = self._pool.submit(trial, allotment.limits)
         self._running[future] = _Running(record, allotment, self._clock.elapsed)
         self._schedule.started(record)
 

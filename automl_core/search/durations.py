@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from automl_core.features import Encoder
-from automl_core.specs import ModelSpec
+from automl_core.specs import FeatureSpec, ModelSpec
 from automl_core.task.task import Task
 from automl_core.trials.record import Record, kept_share
 from automl_core.trials.workbench import training_sets
@@ -16,6 +16,8 @@ from automl_core.trials.workbench import training_sets
 _REFERENCE_ROWS, _REFERENCE_COLUMNS, _REFERENCE_CLASSES, _REFERENCE_FOLDS = 4_000, 20, 2, 5
 # What a fit costs however small its table is, as so many further rows and columns.
 _OVERHEAD_ROWS, _OVERHEAD_COLUMNS = 1_500, 20
+_REFERENCE_CHARACTERS = 100  # Of text in a row, for features that read it.
+_FEATURE_CLASS_EXPONENT = 0.5  # Part of a feature's work is done once, and part for each class.
 _COLUMN_EXPONENT = 0.85  # Below 1, since many models look at only some columns in each step.
 _RECENT = 5  # Trials whose median corrects a forecast: it ignores an outlier, yet follows a trend.
 # A trial that ended unfinished after this many times its forecast was probably stopped for time.
@@ -31,6 +33,7 @@ class TableSize:
         rows: The most rows that a fold can train on.
         rare_share: The share of rows outside the largest class.
         columns, dense_columns: The widths of the native and of the dense view.
+        characters: How much text a row has on average.
     """
 
     rows: int
@@ -39,6 +42,7 @@ class TableSize:
     dense_columns: int
     classes: int
     folds: int
+    characters: float = 0.0
 
     @classmethod
     def of(cls, task: Task, encoder: Encoder) -> Self:
@@ -49,7 +53,25 @@ class TableSize:
             dense_columns=len(encoder.sources),
             classes=task.n_classes,
             folds=task.n_folds,
+            characters=task.coded.characters,
         )
+
+    def work(self, rows: int, width: float, class_exponent: float) -> float:
+        """How many times more work this is than the reference table, at `width` times its own."""
+        length = (rows + _OVERHEAD_ROWS) / (_REFERENCE_ROWS + _OVERHEAD_ROWS)
+        classes = (self.classes / _REFERENCE_CLASSES) ** class_exponent
+        return length * width * classes * self.folds / _REFERENCE_FOLDS
+
+
+def _width(columns: float) -> float:
+    ratio = (columns + _OVERHEAD_COLUMNS) / (_REFERENCE_COLUMNS + _OVERHEAD_COLUMNS)
+    return ratio**_COLUMN_EXPONENT
+
+
+def feature_seconds(spec: FeatureSpec, size: TableSize, rows: int) -> float:
+    """As declared: a feature runs too seldom for experience to correct that."""
+    width = size.characters / _REFERENCE_CHARACTERS if spec.reads_text else _width(size.columns)
+    return spec.starts[0].cost * size.work(rows, width, _FEATURE_CLASS_EXPONENT)
 
 
 class Durations:
@@ -66,7 +88,7 @@ class Durations:
     def cost_of(self, record: Record) -> float:
         """The declared cost that would have foretold this trial's time."""
         scale = self._scale(record.model, record.rows, kept_share(record.params))
-        return (record.seconds - record.scoring_seconds) / scale
+        return (record.seconds - record.scoring_seconds - record.feature_seconds) / scale
 
     def observe(self, record: Record, cost: float) -> None:
         ratio = self.cost_of(record) / cost
@@ -77,10 +99,6 @@ class Durations:
             self._ratios[record.model, record.sampler].append(_OVERRUN * ratio)
 
     def _scale(self, model: str, rows: int, share: float) -> float:
-        """How many times more work this is than the reference table."""
         size, spec = self._size, self._models[model]
         columns = share * (size.columns if spec.input == "native" else size.dense_columns)
-        length = (rows + _OVERHEAD_ROWS) / (_REFERENCE_ROWS + _OVERHEAD_ROWS)
-        width = (columns + _OVERHEAD_COLUMNS) / (_REFERENCE_COLUMNS + _OVERHEAD_COLUMNS)
-        classes = (size.classes / _REFERENCE_CLASSES) ** spec.class_exponent
-        return length * width**_COLUMN_EXPONENT * classes * size.folds / _REFERENCE_FOLDS
+        return size.work(rows, _width(columns), spec.class_exponent)

@@ -45,7 +45,7 @@ def run_trials(
     settings, task, pool = run.settings, run.task, session.pool
     space = session.plan.sized_space(task)
     portfolio = within(space, session.plan.portfolio)
-    budget = Budget(clock, TableSize.of(task, run.encoders[0]), space, whole_table=settings.grid)
+    budget = Budget(clock, TableSize.of(task, run.encoders[0]), space, settings.grid, pool.size)
     # A seed of its own for each resumption, or TPE would repeat its first proposals.
     seed = settings.random_state + len(run.records)
     withheld = run.manifest.withheld_models

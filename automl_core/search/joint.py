@@ -1,14 +1,15 @@
-"""The joint space of samplers, models and parameters, after the user's choices and overrides."""
+"""The joint space of features, samplers, models and parameters, after the user's overrides."""
 
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from automl_core.components.registry import Registry
 from automl_core.errors import InputError, unknown_name
+from automl_core.search.feature_space import FeatureSpace, lacking
 from automl_core.settings import Settings
 from automl_core.space import (
     Choice,
@@ -17,13 +18,14 @@ from automl_core.space import (
     configure,
     parse_component,
 )
-from automl_core.specs import ModelSpec, SamplerSpec, TunableSpec
-from automl_core.trials.record import Record, section
+from automl_core.specs import FeatureSpec, ModelSpec, SamplerSpec, TunableSpec
+from automl_core.trials.record import Record, features_of, section
+from automl_core.trials.steps import Step
 from automl_core.trials.trial import Trial
 from automl_search_spaces import named_spaces
 
-_SECTIONS = ("use", "samplers", "models", "selection")
-_USE = ("samplers", "models", "search")
+_SECTIONS = ("use", "features", "samplers", "models", "selection")
+_USE = ("features", "samplers", "models", "search")
 _SHARES = (1.0, 0.5, 0.2, 0.05)
 _SELECTION: Space = {"keep": Choice(_SHARES)}
 # Columns that a selection must leave: to be worth a trial, and to be made for speed alone.
@@ -55,6 +57,7 @@ class JointSpace:
     selection: Space
     random: bool = False
     column_gains: str | None = None
+    features: FeatureSpace = field(default_factory=FeatureSpace)
 
     @classmethod
     def resolve(cls, settings: Settings, registry: Registry) -> Self:
@@ -78,6 +81,7 @@ class JointSpace:
             selection,
             random=search == "random",
             column_gains=next(filter(None, (spec.column_gains for spec in installed)), None),
+            features=_features(settings, registry),
         )
 
     def capped(self, caps: Mapping[str, int]) -> Self:
@@ -90,7 +94,10 @@ class JointSpace:
         if selection == _SELECTION:
             useful = [s for s in _SHARES if s == 1 or s * caps["columns"] >= _LEAST_SELECTED]
             selection = {"keep": Choice(useful)}
-        return replace(self, samplers=samplers, models=models, selection=selection)
+        features = self.features.with_specs(map(cap, self.features.specs.values()))
+        return replace(
+            self, samplers=samplers, models=models, selection=selection, features=features
+        )
 
     def narrower(self, share: float, columns: int) -> list[float]:
         """The smaller shares of a wide table's columns that a slow trial may fall back on."""
@@ -106,6 +113,7 @@ class JointSpace:
             "sampler": self.samplers[sampler].space,
             "model": self.models[model].space,
             "selection": self.selection,
+            "features": self.features.space,
         }
         return {
             f"{part}.{name}": value
@@ -119,11 +127,36 @@ class JointSpace:
             sampler, model, lambda part, name, each: each.nearest(section(wanted, part).get(name))
         )
 
-    def trial(self, record: Record, all_rows: int) -> Trial:
+    def trial(self, record: Record, all_rows: int, feature_rows: Mapping[str, int]) -> Trial:
         """The job that runs a proposal, on a table whose folds have up to `all_rows` rows."""
         max_rows = record.rows if record.rows < all_rows else None
         sampler, model = self.samplers[record.sampler], self.models[record.model]
-        return Trial(record, sampler, model, max_rows, column_gains=self.column_gains)
+        steps = [
+            Step(self.features.specs[name], params, min(all_rows, feature_rows[name]))
+            for name, params in features_of(record.params).items()
+        ]
+        return Trial(record, sampler, model, max_rows, self.column_gains, steps)
+
+
+def _features(settings: Settings, registry: Registry) -> FeatureSpace:
+    """Those that make a table's history are left out: their columns are the task's own."""
+    names = settings.features
+    if names is None:
+        names = _table(settings.space, "use").get("features", [] if settings.grid else None)
+    names = [names] if isinstance(names, str) else names
+    chosen = _components(FeatureSpec, registry, None, _table(settings.space, "features"))
+    if names is None:
+        specs = [spec for spec in chosen.values() if spec.by_default]
+    elif [name.casefold() for name in names] == ["none"]:
+        specs = []
+    else:
+        named = {registry.get(FeatureSpec, name).name for name in names}
+        specs = [spec for spec in chosen.values() if spec.name in named]
+    for spec in specs:
+        if spec.needs == "history" and names and not settings.entity:
+            raise lacking(spec.name, spec.needs)
+    space = FeatureSpace(named=names is not None, grid=settings.grid)
+    return space.with_specs(spec for spec in specs if spec.needs != "history")
 
 
 def _table(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:

@@ -58,7 +58,8 @@ class Pilot:
             hard = None if clock.total is None else clock.left_for_trials - kept_for_trials
             if failures and hard is not None and hard <= 0:
                 break
-            trial = self.space.trial(candidate.record(rows=_TRAINING_ROWS), self.budget.size.rows)
+            record = candidate.record(rows=_TRAINING_ROWS)
+            trial = self.space.trial(record, self.budget.size.rows, self.budget.features.rows)
             job = partial(trial.out_of_fold, seconds=seconds)
             try:
                 return self.pool.submit(job, Limits(hard=hard)).result()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from automl_core.components.registry import DISTRIBUTION, Entry, LocalPlugin, Registry
+from automl_core.components.transformers import build_step
 from automl_core.errors import InputError
 from automl_core.runs.folder import Run
 from automl_core.runs.manifest import Component, Inherited
@@ -16,7 +17,7 @@ from automl_core.search.durations import Durations, TableSize
 from automl_core.search.joint import JointSpace, read_space
 from automl_core.search.portfolio import Candidate, portfolio
 from automl_core.settings import Settings
-from automl_core.space import table_caps
+from automl_core.space import nearest_point, table_caps
 from automl_core.specs import MetricSpec
 from automl_core.system.versions import pinned
 from automl_core.task.task import Task
@@ -68,7 +69,7 @@ class Plan:
     def of(cls, run: Run) -> Self:
         """A run's own plan: plugins that were installed later take no part."""
         registry = Registry.discover(run.local_plugins)
-        names: dict[str, list[str]] = {"sampler": [], "model": []}
+        names: dict[str, list[str]] = {"feature": [], "sampler": [], "model": []}
         for plugin in run.manifest.plugins:
             if (plugin.kind, plugin.name) not in registry.entries:
                 raise InputError(
@@ -78,11 +79,22 @@ class Plan:
             names.get(plugin.kind, []).append(plugin.name)
         chosen = replace(run.settings, samplers=names["sampler"], models=names["model"])
         space = JointSpace.resolve(chosen, registry)
+        own = (spec for spec in space.features.specs.values() if spec.name in names["feature"])
+        space = replace(space, features=space.features.with_specs(own))
         return cls(run.settings, registry, space, inherited=run.manifest.inherited)
 
     @cached_property
     def portfolio(self) -> list[Candidate]:
         return portfolio(self.space, self.settings, self.inherited)
+
+    def suiting(self, task: Task) -> Self:
+        """With only the features that suit the table. Named ones fetch what they need."""
+        features = self.space.features.suiting(task)
+        for spec in features.specs.values() if features.named else ():
+            step = build_step(spec, nearest_point(spec.space, spec.starts[0].params))
+            if hasattr(step, "prepare"):
+                step.prepare()
+        return replace(self, space=replace(self.space, features=features))
 
     def sized_space(self, task: Task) -> JointSpace:
         """The space, with the bounds that suit this table."""
@@ -94,7 +106,13 @@ class Plan:
     def plugins(self) -> list[Component]:
         """The components that take part, as the manifest lists them."""
         metric = self.registry.get(MetricSpec, self.settings.objective.metric)
-        specs = (*self.space.samplers.values(), *self.space.models.values(), metric)
+        space = self.space
+        specs = (
+            *space.features.specs.values(),
+            *space.samplers.values(),
+            *space.models.values(),
+            metric,
+        )
         return [
             Component(
                 kind=spec.kind,

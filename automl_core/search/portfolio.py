@@ -12,6 +12,8 @@ from automl_core.settings import Settings
 from automl_core.space import Start
 from automl_core.trials.record import Record
 
+_PROBE = "feature "
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -19,6 +21,7 @@ class Candidate:
 
     `origin` stays the same when a run is resumed, which is how `resume` knows what is done.
     `essential` marks a component's first appearance, and what an earlier run found best.
+    One that `follows` also takes the features that have proved useful by the time it runs.
     """
 
     origin: str
@@ -27,6 +30,7 @@ class Candidate:
     params: dict[str, Any] | None
     cost: float
     essential: bool = False
+    follows: bool = False
 
     def record(self, trial: int = 0, rows: int = 0) -> Record:
         """The record of a trial of this candidate that has not run yet."""
@@ -45,6 +49,11 @@ def identity(trial: Candidate | Record) -> str:
     return repr((trial.sampler, trial.model, trial.params))
 
 
+def is_probe(trial: Candidate | Record) -> bool:
+    """Whether it adds a feature to the first sampler and model, to see if that helps."""
+    return trial.origin.startswith(_PROBE)
+
+
 def portfolio(
     space: JointSpace, settings: Settings, inherited: Sequence[Inherited]
 ) -> list[Candidate]:
@@ -53,7 +62,7 @@ def portfolio(
         return list(_grid(space, settings.n_trials))
     candidates = [*_inherited(inherited), *_starts(space)]
     if settings.seconds is None:  # Few trials go furthest when no component has a second turn.
-        candidates.sort(key=lambda candidate: not candidate.essential)
+        candidates.sort(key=lambda each: (not each.essential, each.essential and is_probe(each)))
     return list({each.origin: each for each in candidates}.values())
 
 
@@ -85,14 +94,15 @@ def _pair(space: JointSpace, sampler: str, model: str, i: int = 0, j: int = 0) -
         origin=f"{sampler}/{i}+{model}/{j}",
         sampler=sampler,
         model=model,
-        params=wanted,
+        params=wanted | space.features.first_params,
         cost=starts["sampler"].cost * starts["model"].cost,
         essential=i == j == 0,
+        follows=True,
     )
 
 
 def _starts(space: JointSpace) -> list[Candidate]:
-    """Each model's starts under the first sampler, and each sampler's around the first model."""
+    """Each model's starts under the first sampler, and all others' with the first model."""
     first_sampler, first_model = next(iter(space.samplers)), next(iter(space.models))
     queue = [
         (start.priority, _pair(space, first_sampler, name, j=j))
@@ -103,6 +113,14 @@ def _starts(space: JointSpace) -> list[Candidate]:
         for name, spec in space.samplers.items()
         for i, start in enumerate(spec.starts)
     ]
+    plain = _pair(space, first_sampler, first_model)
+    first = min(priority for priority, _ in queue)  # No probe comes before what it is judged by.
+    for name, spec in space.features.specs.items():
+        for k, start in enumerate(spec.starts):
+            if k or not space.features.from_the_start(name):
+                params = {**(plain.params or {}), **space.features.start(name, k)}
+                probe = replace(plain, origin=f"{_PROBE}{name}/{k}", params=params, essential=not k)
+                queue.append((max(first, start.priority), probe))
     return [candidate for _, candidate in sorted(queue, key=lambda entry: entry[0])]
 
 

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from automl_core.search.adoption import Adoption
 from automl_core.search.budget import Allotment, Budget, Refusal
 from automl_core.search.joint import JointSpace
 from automl_core.search.portfolio import Candidate, identity, typical_cost
@@ -41,11 +42,12 @@ class Schedule:
         self._proposing = not grid
         self._started = 0
         self._untold: deque[int] = deque()
+        self._adoption = Adoption(portfolio)
         self._tried = set(map(identity, records.values()))
 
         costs = {candidate.origin: candidate.cost for candidate in portfolio}
         for record in records.values():
-            proposer.tell(record)
+            self._tell(record)
             typical = typical_cost(space, record.sampler, record.model)
             budget.observe(record, costs.get(record.origin, typical))
         # What was skipped for lack of time gets another chance.
@@ -56,7 +58,8 @@ class Schedule:
         """A trial to start, or one to record as skipped. `None` if there is neither for now."""
         while not self._is_over():
             if self._queue and not self._optunas_turn():
-                if self._queue[0].params is None and not self._catch_up(workers):
+                learns = self._queue[0].params is None or self._adoption.has_probes
+                if learns and not self._catch_up(workers):
                     return None
                 if turn := self._planned(self._queue.popleft(), alone=not running):
                     return turn
@@ -79,6 +82,8 @@ class Schedule:
     def ended(self, candidate: Candidate, record: Record) -> None:
         """A leading trial that was so quick that it could have had far more rows runs again."""
         self._budget.observe(record, candidate.cost)
+        if record.complete:
+            self._budget.features.done(record.params)
         complete = (each for _, each in sorted(self._records.items()) if each.complete)
         leaders = sorted(complete, key=lambda each: each.loss)[:_LEADERS]
         if record.trial in (each.trial for each in leaders):
@@ -100,19 +105,23 @@ class Schedule:
         late = self._clock.elapsed > self._clock.total / 2
         return late and self._started > _TRIALS_TO_LEARN_FROM
 
+    def _tell(self, record: Record) -> None:
+        self._proposer.tell(record)
+        self._adoption.tell(record)
+
     def _catch_up(self, workers: int) -> bool:
         """Tell Optuna what it may know by now. False if it has to wait for a result first."""
         records = self._records
         if self._clock.total is not None:
             for number in [number for number in self._untold if number in records]:
                 self._untold.remove(number)
-                self._proposer.tell(records[number])
+                self._tell(records[number])
             return True
         # Twice the workers, so that one slow trial seldom leaves the others idle.
         while len(self._untold) >= 2 * workers - 1:
             if self._untold[0] not in records:
                 return False
-            self._proposer.tell(records[self._untold.popleft()])
+            self._tell(records[self._untold.popleft()])
         return True
 
     def _planned(self, candidate: Candidate, alone: bool) -> Allotment | Refusal | None:
@@ -120,6 +129,8 @@ class Schedule:
         if candidate.params is None:
             params = self._proposer.parameters(candidate.sampler, candidate.model)
             candidate = replace(candidate, params=params)
+        elif candidate.follows:
+            candidate = self._adoption.applied(candidate, self._space)
         turn = self._budget.allot(candidate, alone)
         recorded = (record.origin for record in self._records.values())
         return None if isinstance(turn, Refusal) and candidate.origin in recorded else turn

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from automl_core.coded import Coded
 from automl_core.errors import InputError
 from automl_core.settings import Settings
-from automl_core.table import Labels, Schema, limits, origin
+from automl_core.table import Labels, Schema, find_column, limits, origin
+from automl_core.table.columns import Text
 from automl_core.task import folds, notes, roles
 from automl_core.task.copies import merged_units, pasted_units
 from automl_core.task.selection import choose_columns, without_pasted_identifiers
@@ -15,10 +17,14 @@ from automl_core.task.source import Source
 from automl_core.task.spans import say_span
 from automl_core.task.task import Task
 from automl_core.task.timeline import Timeline
+from automl_core.task.worded import TextUse, with_text_identities, with_words
 
 
 def prepare_task(
-    frame: pd.DataFrame, settings: Settings, kinds: Mapping[str, str] | None = None
+    frame: pd.DataFrame,
+    settings: Settings,
+    kinds: Mapping[str, str] | None = None,
+    text_use: TextUse = TextUse.NONE,
 ) -> Task:
     """Code the labels and columns, guard against leaks, and make the folds.
 
@@ -41,7 +47,9 @@ def prepare_task(
         period = np.unique(time, return_inverse=True)[1].astype(np.int32)
         _check_gap(time, gap, dated)
     weights = None if weight is None else roles.read_weights(weight, y, labels.names)
-    schema, X, unit = _encode(source, y, kinds or {})
+    as_text = dict.fromkeys((find_column(frame, name) for name in settings.text), Text.kind)
+    schema, coded, unit = _encode(source, y, {**(kinds or {}), **as_text}, text_use)
+    X = coded.native
     copies = len(y) - int(unit.max()) - 1
     if group is not None:
         groups = roles.read_groups(group)
@@ -52,7 +60,6 @@ def prepare_task(
     else:
         fold = folds.forward_folds(y, time, gap, n_folds)[None]
 
-    coded = schema.coded(source.frame, X, source.rows)
     task = Task(
         schema=schema.to_state(),
         names=schema.names,
@@ -86,21 +93,23 @@ def prepare_task(
 
 
 def _encode(
-    source: Source, y: np.ndarray, kinds: Mapping[str, str]
-) -> tuple[Schema, np.ndarray, np.ndarray]:
-    """The schema, the native matrix, and a number per row that pasted copies share."""
-    schema = choose_columns(source, y, kinds)
+    source: Source, y: np.ndarray, kinds: Mapping[str, str], text_use: TextUse
+) -> tuple[Schema, Coded, np.ndarray]:
+    """The schema, the coded rows, and a number per row that pasted copies share."""
+    schema = with_words(choose_columns(source, y, kinds), source, text_use)
     limits.check_memory(len(y), len(schema.names))
     X = schema.encode(source.frame, source.rows)
+    coded = schema.coded(source.frame, X, source.rows)
     if source.entities:  # Events that look alike are no copies: their times and entities differ.
-        return schema, X, np.arange(len(y))
-    unit = pasted_units(X, y)
+        return schema, coded, np.arange(len(y))
+    unit = pasted_units(with_text_identities(coded, schema), y)
     if unit.max() + 1 < len(y):
         originals = source.take(np.flatnonzero(~pd.Series(unit).duplicated()))
         narrower = without_pasted_identifiers(schema, originals)
         if narrower.inputs != schema.inputs:
             schema, X = narrower, X.compress(np.isin(schema.sources, narrower.inputs), axis=1)
-    return schema, X, unit
+            coded = schema.coded(source.frame, X, source.rows)
+    return schema, coded, unit
 
 
 def _check_gap(time: np.ndarray, gap: float, dated: bool) -> None:

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from automl_core.errors import describe_with_place
-from automl_core.specs import MetricSpec, ModelSpec, SamplerSpec, Spec
-from automl_core.testing import metrics, tunables
+from automl_core.specs import FeatureSpec, MetricSpec, ModelSpec, SamplerSpec, Spec
+from automl_core.testing import features, metrics, tunables
 from automl_core.testing.failure import CheckFailed
 
 __all__ = ["Check", "CheckFailed", "checks_for", "parametrize_with_checks"]
 
 _CHECKS: dict[str, Iterable[Callable[[Any], None]]] = {
+    "feature": features.FEATURE_CHECKS,
     "sampler": tunables.SAMPLER_CHECKS,
     "model": tunables.MODEL_CHECKS,
     "metric": metrics.METRIC_CHECKS,
@@ -51,9 +52,17 @@ class Check:
 
 def checks_for(spec: Spec) -> list[Check]:
     """The checks of a component's kind. They share their fits, and train nothing until called."""
-    if not isinstance(spec, ModelSpec | SamplerSpec | MetricSpec):
-        raise TypeError(f"Expected a SamplerSpec, ModelSpec or MetricSpec, not {spec!r}.")
-    subject = spec if isinstance(spec, MetricSpec) else tunables.Subject(spec)
+    if not isinstance(spec, FeatureSpec | ModelSpec | SamplerSpec | MetricSpec):
+        raise TypeError(
+            f"Expected a FeatureSpec, SamplerSpec, ModelSpec or MetricSpec, not {spec!r}."
+        )
+    subject: object = spec
+    if isinstance(spec, FeatureSpec):
+        if spec.needs == "history":  # The host's queries cannot show it what it must not see.
+            return [Check(spec, target_loads, spec)]
+        subject = features.Subject(spec)
+    elif not isinstance(spec, MetricSpec):
+        subject = tunables.Subject(spec)
     checks = [Check(spec, function, subject) for function in _CHECKS[spec.kind]]
     return [Check(spec, target_loads, spec), *checks]
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from automl_core.features import Features
 from automl_core.learning import Fold, Rows
-from automl_core.space import Choice, Float, Parameter, Space, configure
+from automl_core.space import Choice, Float, Parameter, Space, configure, nearest_point, table_caps
+from automl_core.specs import TunableSpec
 
 LEVELS = (0, 0, 0, 3)
 _CANDIDATES = 200
@@ -38,7 +39,13 @@ def _fold(sizes: Sequence[int], seed: int, extras: bool = False) -> Fold:
     return Fold(rows.take(np.arange(half)), rows.take(np.arange(half, len(y))))
 
 
-def corners(space: Space) -> list[dict[str, Any]]:
+def points_of(spec: TunableSpec, **table: int) -> list[dict[str, Any]]:
+    """The starts, then the corners of the space, within the caps of a table of that size."""
+    space = {name: each.capped(table_caps(**table)) for name, each in spec.space.items()}
+    return [nearest_point(space, start.params) for start in spec.starts] + _corners(space)
+
+
+def _corners(space: Space) -> list[dict[str, Any]]:
     """A few points that between them hold both ends of every range, and every choice."""
     rng = np.random.default_rng(0)
 

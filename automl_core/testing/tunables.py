@@ -12,13 +12,12 @@ import cloudpickle
 import numpy as np
 
 from automl_core.adapters import ClassLost, build_learner, build_sampler
-from automl_core.errors import SkipTrial, describe, describe_with_place
+from automl_core.errors import SkipTrial, describe
 from automl_core.features import Features
 from automl_core.learning import Context, Fold, Predictor, Rows
-from automl_core.space import nearest_point, table_caps
 from automl_core.specs import ModelSpec, SamplerSpec
-from automl_core.testing.failure import CheckFailed, require
-from automl_core.testing.samples import LEVELS, awkward_folds, corners, plain_folds
+from automl_core.testing.failure import CheckFailed, fails_at, require
+from automl_core.testing.samples import LEVELS, awkward_folds, plain_folds, points_of
 
 _SECONDS_PER_POINT = 0.2
 _TOLERANCE = 1e-4
@@ -82,10 +81,7 @@ class Subject:
 
     @cached_property
     def points(self) -> list[dict[str, Any]]:
-        """The starts, then the corners of the space, within the caps that the tables set."""
-        caps = table_caps(rows=100, columns=len(LEVELS), rarest=25)
-        space = {name: parameter.capped(caps) for name, parameter in self.spec.space.items()}
-        return [nearest_point(space, start.params) for start in self.spec.starts] + corners(space)
+        return points_of(self.spec, rows=100, columns=len(LEVELS), rarest=25)
 
     @cached_property
     def first(self) -> Fit:
@@ -121,16 +117,8 @@ class Subject:
 
 def fits_across_its_space(subject: Subject) -> None:
     for params in subject.points:
-        try:
+        with fails_at(params):
             _require_valid(subject.fit(plain_folds, params, _SECONDS_PER_POINT))
-        except SkipTrial:
-            continue
-        except Exception as error:
-            cause = str(error) if isinstance(error, CheckFailed) else describe_with_place(error)
-            raise CheckFailed(
-                f"It fails at {params}: {cause.rstrip('.')}. Fix that, or leave the point out of "
-                "the space with a narrower range, a cap or a `when`."
-            ) from error
 
 
 def probabilities_are_valid(subject: Subject) -> None:

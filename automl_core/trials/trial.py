@@ -33,6 +33,7 @@ logger = logging.getLogger(__name__)
 
 # The rest of a trial's time is for predicting, scoring and pickling.
 _TRAINING_SHARE = 0.75
+_FEATURE_SHARE = 0.75  # Of a trial's time, at most, so that some is left to train on the columns.
 _PANEL_ROWS = 200
 
 
@@ -66,7 +67,8 @@ class Trial:
             model = CountsClasses(build_learner(self.model, self._params("model")))
             learner = self._around(model)
             started = time.monotonic()  # Imports are done, and say nothing of the cost.
-            added = [bench.columns(step, deadline) for step in self.steps]
+            until = deadline and started + _FEATURE_SHARE * (deadline - started)
+            added = [bench.columns(step, until) for step in self.steps]
             adding = time.monotonic() - started
             result = self._run(bench, learner, deadline, added)
             record = replace(result.record, sampled=model.totals, feature_seconds=adding)

@@ -20,7 +20,7 @@ from automl_core.trials.steps import FoldColumns, Step
 _MOST_WATCHED_ROWS = 8_000
 # What a worker keeps in memory: sets of folds, and the columns of feature steps.
 _FOLDS_KEPT, _STEPS_KEPT = 2, 6
-_BATCH_ROWS = 50_000
+_BATCH_ROWS, _BATCH_CHARACTERS = 50_000, 5_000_000
 
 # Per feature step of a trial, and per fold, the columns that it adds.
 Added = Sequence[Sequence[FoldColumns]]
@@ -66,15 +66,13 @@ class Workbench:
         context = Context(
             n_classes=self.task.n_classes, seed=self.seed, device=self.device, deadline=deadline
         )
-        folds = range(len(self.encoders))
 
         def fit(number: int) -> FoldColumns:
             places = self._training_rows(number, step.max_rows)[0]
             rows = _read_only(self.task.rows(places, self.encoders[number]))
-            share = context.share(1 / (len(folds) - number))
-            return FoldColumns.fit(step, places, rows, partial(self._held_out, number), share)
+            return FoldColumns.fit(step, places, rows, partial(self._held_out, number), context)
 
-        jobs = {(step.key, number): partial(fit, number) for number in folds}
+        jobs = {(step.key, number): partial(fit, number) for number in range(len(self.encoders))}
         fit_all = partial(cache_of(self.task_folder).results, jobs)
         return _recent(self._columns, step.key, fit_all, _STEPS_KEPT)
 
@@ -85,14 +83,17 @@ class Workbench:
 
     def validation(self, fold: int, added: Added = ()) -> Iterator[Features]:
         """The features of the held-out rows that one fold predicts, in batches."""
-        for number, X in enumerate(self._held_out(fold)):
-            batch = slice(number * _BATCH_ROWS, (number + 1) * _BATCH_ROWS)
+        done = 0
+        for X in self._held_out(fold):
+            batch, done = slice(done, done + len(X)), done + len(X)
             yield X.append(*(each[fold].of_held(batch) for each in added))
 
     def _held_out(self, fold: int) -> Iterator[Features]:
         rows = self.held.row[self.held.fold == fold]
-        for start in range(0, len(rows), _BATCH_ROWS):
-            yield self.task.coded.take(rows[start : start + _BATCH_ROWS]).view(self.encoders[fold])
+        table = self.task.coded
+        size = min(_BATCH_ROWS, 1 + int(_BATCH_CHARACTERS / (1 + table.characters)))
+        for start in range(0, len(rows), size):
+            yield table.take(rows[start : start + size]).view(self.encoders[fold])
 
     def _training_rows(self, number: int, max_rows: int | None) -> tuple[np.ndarray, np.ndarray]:
         """A fold's training rows, and the share of each class that thinning left."""

@@ -39,7 +39,8 @@ def search(read: Callable[[], pd.DataFrame], out: Path | None, session: Session)
             "Leave --device out."
         )
     table = read()
-    task = prepare_task(table, settings, plan.kinds)
+    task = prepare_task(table, settings, plan.kinds, plan.space.features.text_use)
+    session = replace(session, plan=(plan := plan.suiting(task)))
     code_of = Labels.from_state(task.labels).code_of
     goal = Goal.resolve(settings.objective, plan.registry, task.class_counts, code_of)
 
@@ -112,4 +113,6 @@ def _digest(task: Task) -> str:
     for array in (task.X, task.y):
         for start in range(0, len(array), 100_000):
             digest.update(array[start : start + 100_000].tobytes())
+    for texts in task.texts.values():
+        digest.update("\0".join(texts.pool).encode(errors="replace") + texts.codes.tobytes())
     return digest.hexdigest()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from automl_core import MetricSpec, ModelSpec, SamplerSpec, hookimpl, parse_component
+from automl_core import FeatureSpec, MetricSpec, ModelSpec, SamplerSpec, hookimpl, parse_component
 from automl_search_spaces import component_space
 
 # Neighbour searches and kernels grow faster than the number of rows.
@@ -19,6 +19,10 @@ def _tunable(kind: str, name: str, target: str, summary: str) -> dict[str, Any]:
     target = f"automl_plugins{target}" if target.startswith(".") else target
     space = parse_component(component_space(kind, name))
     return {"name": name, "target": target, "summary": summary, **space}
+
+
+def _feature(name: str, target: str, summary: str, **options: Any) -> FeatureSpec:
+    return FeatureSpec(**_tunable("feature", name, target, summary), **options)
 
 
 def _sampler(name: str, target: str, summary: str, **options: Any) -> SamplerSpec:
@@ -38,6 +42,16 @@ def _metric(name: str, takes: Any, summary: str, maximize: bool = True) -> Metri
 # One component a line reads best.
 # ruff: noqa: E501
 # fmt: off
+@hookimpl
+def automl_features() -> list[FeatureSpec]:
+    return [
+        _feature("words", ".features.words:Words", "What a text's word and character n-grams say", needs="text", optional=False),
+        _feature("embeddings", ".features.embeddings:Embeddings", "A pretrained sentence model's view of text", needs="text", optional=False, by_default=False),
+        _feature("crosses", ".features.crosses:Crosses", "Class rates of levels and their combinations"),
+        _feature("arithmetic", ".features.arithmetic:Arithmetic", "Ratios, differences and products, and the time between dates", needs="numbers"),
+    ]
+
+
 @hookimpl
 def automl_samplers() -> list[SamplerSpec]:
     return [

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from automl_core import Context, Features, Fold, Predictor, Rows
+from automl_plugins.features.crosses import Crosses
 from automl_plugins.models.boosting import boost_together, both_columns
 from automl_plugins.models.crosses import WithCrosses
 from automl_plugins.models.libraries import keywords_of, needing_openmp
@@ -46,7 +47,7 @@ class LightGBMPredictor:
 class LightGBM:
     """Other keywords are LightGBM's own parameters.
 
-    `crosses` adds that many generated columns: class rates within combinations of columns.
+    `crosses` gives these trees alone that many of the columns of the feature `crosses`.
     Without `native_categories`, trees split a category's codes as if they were numbers.
     """
 
@@ -78,8 +79,7 @@ class LightGBM:
     def fit_folds(self, folds: Sequence[Fold], context: Context) -> list[Predictor]:
         if not self._crosses:
             return self._trees.fit_folds(folds, context)
-        scout = _Trees(20, False, {"learning_rate": 0.25, "num_leaves": 12, "lambda_l2": 5})
-        return WithCrosses(self._trees, scout, self._crosses).fit_folds(folds, context)
+        return WithCrosses(self._trees, Crosses(count=self._crosses)).fit_folds(folds, context)
 
 
 @dataclass(frozen=True)

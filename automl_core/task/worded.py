@@ -1,0 +1,66 @@
+"""Which columns hand their words to feature plugins."""
+
+from dataclasses import replace
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+
+from automl_core.coded import Coded
+from automl_core.table import Schema
+from automl_core.table.cells import fold, spellings
+from automl_core.table.columns import Category, Column, Text
+from automl_core.task.source import Source
+
+# A category is a text too if its levels are many and share words, as product names do.
+_LEAST_LEVELS, _LEAST_WORDS = 50, 1.8
+_ROWS_TO_PROBE = 5_000
+# Texts are equal by chance far more seldom than levels, so a text counts as several columns.
+_COLUMNS_A_TEXT = 3
+
+
+class TextUse(Enum):
+    """How many of a search's trials have a feature that reads text."""
+
+    NONE = auto()
+    SOME_TRIALS = auto()
+    EVERY_TRIAL = auto()
+
+
+def with_words(schema: Schema, source: Source, use: TextUse) -> Schema:
+    if use is TextUse.NONE:
+        return schema
+    return replace(schema, columns=tuple(_worded(each, source, use) for each in schema.columns))
+
+
+def with_text_identities(rows: Coded, schema: Schema) -> np.ndarray:
+    """The native matrix, and columns that are equal where texts are, for finding pasted rows."""
+    identities = []
+    for column in schema.columns:
+        if isinstance(column, Text) and not column.width:
+            texts = rows.texts[column.name]
+            codes = pd.factorize(np.array([*map(fold, texts.pool)], dtype=object))[0]
+            identities += [codes[texts.codes]] * _COLUMNS_A_TEXT
+    return (
+        np.column_stack([rows.native, *identities]).astype(np.float32)
+        if identities
+        else rows.native
+    )
+
+
+def _worded(column: Column, source: Source, use: TextUse) -> Column:
+    if isinstance(column, Text):
+        if use is TextUse.EVERY_TRIAL:  # Groups of words would then only slow the models down.
+            column = replace(column, width=0, reason="free text, as its length and its words")
+        return replace(column, worded=True)
+    if isinstance(column, Category) and _has_wordy_levels(column, source):
+        return replace(column, worded=True, reason=f"{column.reason}, and their words")
+    return column
+
+
+def _has_wordy_levels(column: Category, source: Source) -> bool:
+    if column.outputs[column.name] < _LEAST_LEVELS or column.name in source.categorical:
+        return False
+    cells = source.cells(column.name)
+    _, texts = spellings(cells.iloc[:: len(cells) // _ROWS_TO_PROBE + 1])
+    return bool(np.mean([len(text.split()) for text in texts]) >= _LEAST_WORDS)

@@ -1,0 +1,1 @@
+"""Feature plugins: new columns for every model."""
