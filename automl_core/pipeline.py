@@ -14,6 +14,7 @@ import pandas as pd
 from automl_core.coded import Coded
 from automl_core.errors import InputError, describe
 from automl_core.formats import Stored, stamped
+from automl_core.history.store import History
 from automl_core.learning import Predictor
 from automl_core.prediction.added import FittedStep, Views
 from automl_core.prediction.explain import Explainer
@@ -23,7 +24,7 @@ from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import core_count, without_openmp_threads
 from automl_core.system.integrity import DamagedFile, sealed, unsealed
 from automl_core.system.versions import installed_version
-from automl_core.table import Labels, Schema, as_frame, read_table
+from automl_core.table import Labels, Schema, as_frame, load_table, read_table
 from automl_core.table.trained import Conventions, Trained
 
 if TYPE_CHECKING:
@@ -38,6 +39,9 @@ class Pipeline:
 
     `predict_proba` is calibrated to the true class frequencies. `predict` applies the decision
     rule, so it need not pick the most probable class.
+
+    If it was searched with `entity`, its methods need `history`: the earlier events, as a table, a
+    file, or the result of `Pipeline.history`. The rows of `X` are history for each other too.
 
     A search makes one: it is `AutoMLClassifier.pipeline_`, and the `pipeline.joblib` of a run.
 
@@ -56,6 +60,8 @@ class Pipeline:
     >>> pipeline = joblib.load("runs/first/pipeline.joblib")  # doctest: +SKIP
     >>> pipeline.predict(new_rows)  # doctest: +SKIP
     """
+
+    _training_table: Path | None = None  # Known only to a pipeline that a run folder gave.
 
     def __init__(self, state: PipelineState) -> None:
         self.state = state
@@ -81,6 +87,8 @@ class Pipeline:
                 f"{file} is not a pipeline.joblib, or is damaged. "
                 "`automl resume RUN` writes a run's pipeline again."
             )
+        if path.is_dir() and (path / "table.parquet").is_file():
+            pipeline._training_table = path.resolve() / "table.parquet"
         return pipeline
 
     def __getstate__(self) -> Stored:
@@ -123,25 +131,25 @@ class Pipeline:
         """A file of new rows, read as `automl predict` reads it."""
         return read_table([Path(path)], sheet, encoding=encoding, trained=self.trained)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any, history: Any = None) -> np.ndarray:
         """A column per entry of `classes_`."""
-        return self.proba_of(self.code(self.as_frame(X)))
+        return self.proba_of(self.code(self.as_frame(X), history))
 
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.decide(self.predict_proba(X))]
+    def predict(self, X: Any, history: Any = None) -> np.ndarray:
+        return self.classes_[self.decide(self.predict_proba(X, history))]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, as every scikit-learn classifier gives. `automl evaluate` says far more."""
         return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
 
-    def explain(self, X: Any, label: object = None) -> pd.DataFrame:
+    def explain(self, X: Any, label: object = None, history: Any = None) -> pd.DataFrame:
         """Each used column's contribution to each row's probability of the positive class.
 
         `label` names another class. A row sums to its probability less `attrs["baseline"]`, the
         class's frequency in training.
         """
         code = self.labels.code_of(self.state.objective.positive if label is None else label)
-        contributions = self.explainer([code]).contributions(self.code(self.as_frame(X)))
+        contributions = self.explainer([code]).contributions(self.code(self.as_frame(X), history))
         return contributions.set_axis(X.index) if isinstance(X, pd.DataFrame) else contributions
 
     def explainer(self, classes: list[int]) -> Explainer:
@@ -165,8 +173,41 @@ class Pipeline:
             )
         return frame.set_axis(self.feature_names_in_, axis=1)
 
-    def code(self, frame: pd.DataFrame) -> Coded:
-        return self.schema.coded(frame, self.schema.encode(frame))
+    def history(self, *tables: Any) -> History:
+        """Index earlier events once, from tables or files. Its `add` takes more, and late labels.
+
+        If the pipeline was loaded from a run folder, the training table comes first.
+        """
+        past = self._training_history.copy()
+        for table in tables:
+            past.add(table)
+        return past
+
+    @cached_property
+    def _training_history(self) -> History:
+        if self.state.recall is None:
+            raise InputError("This pipeline was searched without --entity. Leave out --history.")
+        past = History(self.state.recall, self.trained)
+        return past.add(load_table(self._training_table)) if self._training_table else past
+
+    def as_history(self, history: Any) -> History | None:
+        """What a caller gave as `history`, indexed. None for a pipeline that uses no history."""
+        if isinstance(history, History):
+            return history.checked_for(self._training_history.recall)
+        if history is not None:
+            return self.history(history)
+        if self.state.recall is not None and self._training_table is None:
+            raise InputError(
+                "This pipeline uses each entity's earlier rows, and holds none itself. "
+                "Give it those rows with --history, or use its run folder."
+            )
+        return None if self.state.recall is None else self._training_history
+
+    def code(self, frame: pd.DataFrame, history: Any = None) -> Coded:
+        past, native = self.as_history(history), self.schema.encode(frame)
+        if past is not None and len(frame):
+            past.fill(native[:, -len(self.schema.recalled) :], frame)
+        return self.schema.coded(frame, native)
 
     def proba_of(self, rows: Coded) -> np.ndarray:
         """`predict_proba` for rows that are already coded."""

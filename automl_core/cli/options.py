@@ -29,6 +29,13 @@ pipeline = cloup.argument("source", metavar="RUN|PIPELINE", type=PATH)
 sheet = option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 encoding = option("--encoding", metavar="NAME", help="Of a text file.  [default: detected]")
 keep = option("--keep", metavar="COL", multiple=True, help="Copy this column to the output.")
+history = option(
+    "--history",
+    metavar="FILE",
+    type=FILE,
+    multiple=True,
+    help="Earlier rows, for a search with --entity. A run folder adds its training table.",
+)
 out_file = option("--out", metavar="FILE", type=PATH, help="Write CSV here.")
 plugin = option(
     "--plugin", "plugins", metavar="FILE.py", type=FILE, multiple=True, help="Load this plugin too."

@@ -14,6 +14,7 @@ from automl_core.cli.output import write_csv
 @cloup.argument("data", type=options.FILE)
 @options.out_file
 @options.keep
+@options.history
 @options.sheet
 @options.encoding
 def predict(source: Path, data: Path, out: Path | None, **choices: Any) -> None:

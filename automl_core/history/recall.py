@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import cloudpickle
-import joblib
 import numpy as np
 
 from automl_core.errors import InputError, describe
@@ -15,6 +14,7 @@ from automl_core.history.events import Events
 from automl_core.history.index import Segment
 from automl_core.history.past import Finding, HistoryFeature, Outline, Past
 from automl_core.history.reader import EventReader
+from automl_core.system.cores import core_count
 
 # Enough for look-ups in order to pay, and few enough for a batch's arrays to stay in the cache.
 _BATCH_ROWS = 131_072
@@ -58,7 +58,7 @@ class Recall:
             self.prepare(segment)
         by_time = np.argsort(rows.time, kind="stable")
         batches = np.split(by_time, range(_BATCH_ROWS, len(rows), _BATCH_ROWS))
-        with ThreadPoolExecutor(min(joblib.cpu_count(), _MOST_THREADS)) as threads:
+        with ThreadPoolExecutor(min(core_count(), _MOST_THREADS)) as threads:
             list(threads.map(fill_batch, batches))
 
     def _columns(self, segments: Sequence[Segment], rows: Events, width: int) -> np.ndarray:

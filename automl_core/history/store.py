@@ -10,12 +10,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from automl_core.errors import InputError, InputWarning
 from automl_core.history.events import UNLABELLED, Events
 from automl_core.history.index import Segment
 from automl_core.history.keys import NO_KEY, combined
 from automl_core.history.past import Finding, Past
 from automl_core.history.recall import Recall
 from automl_core.table import as_frame, read_batches
+from automl_core.table.trained import Trained
 
 # A segment joins the one before it unless that is this many times as long. A million events then
 # lie in at most four segments, and each is sorted again only a few dozen times in each.
@@ -34,8 +36,9 @@ class History:
     Threads may predict from it while another adds to it.
     """
 
-    def __init__(self, recall: Recall, segments: Sequence[Segment] = ()) -> None:
+    def __init__(self, recall: Recall, trained: Trained, segments: Sequence[Segment] = ()) -> None:
         self.recall = recall
+        self._trained = trained
         self._segments = tuple(segments)
         self._holds_data = False
         self._lock = threading.Lock()
@@ -47,11 +50,19 @@ class History:
         return f"History({len(self):,} events)"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.recall, self._segments)
+        return type(self), (self.recall, self._trained, self._segments)
 
     def copy(self) -> Self:
         """A history that starts as this one is, at no cost, and is added to on its own."""
-        return type(self)(self.recall, self._segments)
+        return type(self)(self.recall, self._trained, self._segments)
+
+    def checked_for(self, recall: Recall) -> Self:
+        if recall is not self.recall and recall.outline != self.recall.outline:
+            raise InputError(
+                "This history was indexed for another pipeline. Make one with this pipeline's "
+                "history() method."
+            )
+        return self
 
     def add(self, rows: Any) -> Self:
         """Take new events and late labels, from a table or a file, in any order.
@@ -59,7 +70,10 @@ class History:
         A row that is here already, equal but for its label, counts once and takes the new label if
         it has one. Equal rows within `rows` are separate events.
         """
-        return self.add_batches(_frames(rows))
+        if isinstance(rows, str | os.PathLike):
+            verbatim = [self.recall.reader.target]
+            return self.add_batches(read_batches(Path(rows), None, verbatim, trained=self._trained))
+        return self.add_batches([as_frame(rows)] if len(rows) else [])
 
     def add_batches(self, batches: Iterable[pd.DataFrame]) -> Self:
         """`add` for one table that is read in parts."""
@@ -118,13 +132,7 @@ class History:
             )
         else:
             return
-        warnings.warn(problem, stacklevel=5)
-
-
-def _frames(rows: Any) -> Iterable[pd.DataFrame]:
-    if isinstance(rows, str | os.PathLike):
-        return read_batches(Path(rows))
-    return [as_frame(rows)] if len(rows) else []
+        warnings.warn(problem, InputWarning, stacklevel=6)
 
 
 def _with(segments: Sequence[Segment], new: Events) -> list[Segment]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from automl_core.features import Encoder
 from automl_core.formats import Stored, stamped, upgraded
+from automl_core.history.recall import Recall
 from automl_core.prediction.explain import Background
 from automl_core.recipe.calibrate import Calibration
 from automl_core.settings import Objective
@@ -69,6 +70,7 @@ class PipelineState:
         steps: The members' pickled feature steps, each held once.
         conventions: How the training files were written. See `table.trained.Conventions`.
         final: Calibrates the blend, where it has several members or aims at the next period.
+        recall: Under `--entity`, how history's columns are made.
         averages_first: Format 1 averaged the folds' raw probabilities, and then calibrated them.
     """
 
@@ -85,6 +87,7 @@ class PipelineState:
     steps: dict[str, bytes] = field(default_factory=dict)
     final: Calibration | None = None
     averages_first: bool = True
+    recall: Recall | None = None
     conventions: str | None = None
 
     def to_stored(self) -> Stored:
@@ -96,6 +99,7 @@ class PipelineState:
             "background": asdict(self.background),
             "objective": asdict(self.objective),
             "roles": asdict(self.roles),
+            "recall": self.recall and self.recall.to_state(),
             "final": self.final and asdict(self.final),
         }
         return stamped(vars(self) | plain)
@@ -111,6 +115,7 @@ class PipelineState:
             "background": Background(**plain["background"]),
             "objective": Objective(**plain["objective"]),
             "roles": Roles(**plain["roles"]),
+            "recall": Recall.from_state(plain["recall"]) if plain.get("recall") else None,
             "final": Calibration(**plain["final"]) if plain.get("final") else None,
         }
         return cls(**(plain | typed))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from automl_core.components.registry import DISTRIBUTION
+from automl_core.history.recall import Recall
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.explain import Background
 from automl_core.prediction.state import Member, PipelineState, Roles
@@ -54,6 +55,7 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
             steps=run.steps(fold for member in members for fold in member.steps),
             final=recipe.final,
             averages_first=False,
+            recall=Recall.from_state(task.recall) if task.recall else None,
             rule=recipe.rule.matrix,
             background=Background.fit(task, run.held.shares),
             audited=_audited_classes(task.class_counts, goal),

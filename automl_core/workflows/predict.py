@@ -1,14 +1,29 @@
 """Applying a saved pipeline to new files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from automl_core.history.store import History
 from automl_core.pipeline import Pipeline
 from automl_core.table import read_batches
 from automl_core.table.names import kept_columns
+
+
+def history_for(pipeline: Pipeline, given: Any, data: Iterable[pd.DataFrame]) -> History | None:
+    """All that the batches of `data` may look back on: what was given, and each other.
+
+    `given` is what `Pipeline.predict` takes, or a tuple of files. Without `--entity`, `data` is
+    not read.
+    """
+    if isinstance(given, tuple):
+        given = pipeline.history(*given) if given else None
+    past = pipeline.as_history(given)
+    return None if past is None else past.with_data(data)
 
 
 def predict_file(
@@ -17,12 +32,15 @@ def predict_file(
     keep: Sequence[str] = (),
     sheet: str | None = None,
     encoding: str | None = None,
+    history: tuple[Path, ...] = (),
 ) -> Iterator[pd.DataFrame]:
     """Batches of the kept columns, `prediction` and `p_<class>`, a row per input row."""
     names = pipeline.labels.names
     added = ["prediction", *(f"p_{name}" for name in names)]
-    for batch in read_batches(data, sheet, keep, encoding=encoding, trained=pipeline.trained):
+    read = partial(read_batches, data, sheet, keep, encoding=encoding, trained=pipeline.trained)
+    past = history_for(pipeline, history, read())
+    for batch in read():
         kept = kept_columns(batch, keep, beside=added)
-        proba = pipeline.predict_proba(batch)
+        proba = pipeline.predict_proba(batch, past)
         columns = [np.array(names, dtype=object)[pipeline.decide(proba)], *proba.T]
         yield kept.assign(**dict(zip(added, columns, strict=True)))
