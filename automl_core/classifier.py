@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from automl_core.api import display, temporary
 from automl_core.api.arguments import as_column, as_list, as_options
+from automl_core.api.splits import read_splits
 from automl_core.components.registry import LocalPlugin
 from automl_core.errors import InputError
 from automl_core.pipeline import Pipeline
@@ -29,6 +30,7 @@ from automl_core.settings import Objective
 from automl_core.spelling import methods_name_parameters
 from automl_core.system.signals import passing_signals_on
 from automl_core.table import as_frame, read_table
+from automl_core.task.given_folds import Split
 from automl_core.workflows.progress import show_progress
 from automl_core.workflows.retune import retune
 from automl_core.workflows.search import Session, search
@@ -105,6 +107,12 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         The number of folds. If not given: 5, or 3 for a large table, or 10 for a long budget.
     repeats : int, default=None
         The number of reshuffled sets of folds: 1 if not given.
+    cv : int, splitter or list of (train, validation) positions, default=None
+        Your own folds, which are kept exactly. There must be from 2 to 100 splits, whose
+        validation rows do not overlap, unless in whole repeats. They need not cover every row.
+        Splits that go forward, such as `TimeSeriesSplit`'s, are treated as under `order`.
+    fold_column : str, default=None
+        A column of `X` that names each row's fold. A row with -1 or a gap only trains.
     group : str, default=None
         A column of `X`. Rows that share a value in it stay in one fold.
     order : str, default=None
@@ -194,6 +202,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         min_class_rows: int | None = None,
         folds: int | None = None,
         repeats: int | None = None,
+        cv: Any = None,
+        fold_column: str | None = None,
         group: str | None = None,
         order: str | None = None,
         gap: str | float | timedelta | None = None,
@@ -234,6 +244,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.min_class_rows = min_class_rows
         self.folds = folds
         self.repeats = repeats
+        self.cv = cv
+        self.fold_column = fold_column
         self.group = group
         self.order = order
         self.gap = gap
@@ -291,12 +303,15 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
                 options[role], table[column.name] = column.name, column
 
         plan = Plan.new(options, as_list(self.plugins), self.from_run)
+        splits = (
+            [] if "given_folds" not in options else read_splits(self.cv, X, table, plan.settings)
+        )
         for problem in plan.registry.problems:
             warnings.warn(problem, stacklevel=3)
         folder = self._folder()
         with passing_signals_on() as signals:
             try:
-                self._adopt(self._search(plan, table, folder, started), plan)
+                self._adopt(self._search(plan, table, splits, folder, started), plan)
             except BaseException:
                 _keep_trials(folder)
                 raise
@@ -304,11 +319,13 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
                 _keep_trials(folder)
         return self
 
-    def _search(self, plan: Plan, table: pd.DataFrame, folder: Path, started: float) -> Run:
+    def _search(
+        self, plan: Plan, table: pd.DataFrame, splits: list[Split], folder: Path, started: float
+    ) -> Run:
         progress = show_progress(live=self.verbose != 0, log=bool(self.verbose))
         with closing(plan.start_pool(self.client)) as pool, progress as report:
             session = Session(plan, pool, started, report, self.optuna_sampler)
-            return search(lambda: table, folder, session)
+            return search(lambda: table, folder, session, splits)
 
     def retune(
         self, *, out: PathLike | None = None, trial: int | None = None, **objective: Any

@@ -44,7 +44,10 @@ class Objective:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The options of one search. `space` holds the parsed TOML of `--space`."""
+    """The options of one search.
+
+    `space` holds the parsed TOML of `--space`. `given_folds` says that `cv` made the folds.
+    """
 
     target: str
     objective: Objective = field(default_factory=Objective)
@@ -70,6 +73,8 @@ class Settings:
 
     folds: int | None = None
     repeats: int = 1
+    fold_column: str | None = None
+    given_folds: bool = False
     group: str | None = None
     order: str | None = None
     gap: str | None = None
@@ -87,11 +92,16 @@ class Settings:
             ("--min-class-rows", self.min_class_rows, 1),
             ("--folds", self.folds, 2),
             ("--repeats", self.repeats, 1),
-            ("--jobs", self.n_jobs, 1),
         )
         for option, value, least in minimums:
             if value is not None and not (isinstance(value, int) and value >= least):
                 raise InputError(f"{option} must be a whole number from {least} up, not {value}.")
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, int) and self.n_jobs):
+            raise InputError(
+                "--jobs must be a whole number from 1 up, or -1 for all cores, -2 for all but one "
+                f"and so on, not {self.n_jobs}."
+            )
+        self._check_own_folds()
         if self.time_budget is not None and not 0 < self.time_budget < math.inf:
             raise InputError(f"--time must be a number of seconds above 0, not {self.time_budget}.")
         if self.order and self.repeats > 1:
@@ -107,6 +117,24 @@ class Settings:
             raise InputError("--gap needs --order, to name the column of each row's time.")
         if self.device not in DEVICES:
             raise unknown_name("device", self.device, DEVICES)
+
+    def _check_own_folds(self) -> None:
+        if not (self.given_folds or self.fold_column):
+            return
+        makers = {
+            "--cv": self.given_folds,
+            "--fold-column": self.fold_column,
+            "--folds": self.folds,
+            "--repeats": self.repeats > 1,
+            "--order": self.order and not self.given_folds,  # Splits can be checked against it.
+        }
+        if len(given := [name for name, value in makers.items() if value]) > 1:
+            raise InputError(f"Both {given[0]} and {given[1]} make the folds. Give only one.")
+
+    def workers(self, cores: int) -> int:
+        """How many trials run at once. As in joblib, -1 is all `cores` and -2 is one fewer."""
+        n_jobs = self.n_jobs or -1
+        return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
 
     @property
     def seconds(self) -> float | None:
@@ -131,4 +159,8 @@ class Settings:
         rest = {name: value for name, value in options.items() if name not in names}
         if aim.keys() - {"positive"}:
             aim = dict.fromkeys(self.objective.aims) | aim
+        if rest.keys() & {"given_folds", "fold_column"}:
+            rest = {"folds": None, "repeats": 1} | rest
+        if rest.keys() & {"given_folds", "fold_column", "folds", "repeats", "order", "shuffle"}:
+            rest = {"given_folds": False, "fold_column": None} | rest  # The new way replaces them.
         return replace(self, objective=replace(self.objective, **aim), **rest)

@@ -35,8 +35,12 @@ def as_options(params: Mapping[str, Any]) -> dict[str, Any]:
         "costs": read_costs,
         "gap": write_span,
     }
-    if options.get("n_jobs") == -1:
-        del options["n_jobs"]
+    if isinstance(cv := options.pop("cv", None), int):
+        if "folds" in options:
+            raise InputError("Both cv and --folds give the number of folds. Give only one.")
+        options["folds"] = cv
+    elif cv is not None:
+        options["given_folds"] = True
     return {name: convert[name](v) if name in convert else v for name, v in options.items()}
 
 

@@ -1,17 +1,26 @@
 """Turning `cv` into pairs of training and validation rows."""
 
+import os
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from automl_core.errors import InputError, describe
+from automl_core.settings import Settings
+from automl_core.table import find_column
 from automl_core.task.given_folds import MOST_FOLDS, Split
 
 
-def read_splits(cv: Any, X: Any, y: Any, groups: Any, rows: int) -> list[Split]:
-    """`X` and `y` are the caller's own, since a splitter may read their index."""
+def read_splits(cv: Any, X: Any, table: pd.DataFrame, settings: Settings) -> list[Split]:
+    """`X` is the caller's own, since a splitter may read its index. `table` has the labels too."""
+    X, rows = table if isinstance(X, str | os.PathLike) else X, len(table)
+    y, groups = (
+        None if name is None else table[find_column(table, name)].to_numpy()
+        for name in (settings.target, settings.group)
+    )
     is_splitter = hasattr(cv, "split")
     if isinstance(cv, str | type) or not (is_splitter or isinstance(cv, Iterable)):
         raise InputError(
@@ -22,11 +31,12 @@ def read_splits(cv: Any, X: Any, y: Any, groups: Any, rows: int) -> list[Split]:
         pairs = list(islice(cv.split(X, y, groups) if is_splitter else cv, MOST_FOLDS + 1))
     except (ValueError, TypeError) as error:
         raise InputError(f"cv could not split these rows. {describe(error)}") from error
+    splits = [_split(pair, number, rows) for number, pair in enumerate(pairs, 1)]
     if len(pairs) > MOST_FOLDS:
         raise InputError(f"cv gives more than {MOST_FOLDS} splits, which is the limit. Use fewer.")
     if not pairs:
         raise InputError("cv gives no splits. A generator works only once, so give a list.")
-    return [_split(pair, number, rows) for number, pair in enumerate(pairs, 1)]
+    return splits
 
 
 def _split(pair: Any, number: int, rows: int) -> Split:

@@ -93,6 +93,9 @@ def _parse_gaps(
         "--folds", metavar="N", type=int, help="[default: 5; 3 for a large table; 10 given time]"
     ),
     option("--repeats", metavar="N", type=int, help="Reshuffled sets of folds.  [default: 1]"),
+    option(
+        "--fold-column", metavar="COL", help="Each row's fold. With -1 or a gap, it only trains."
+    ),
     option("--group", metavar="COL", help="Rows that share a value stay in one fold."),
     option("--order", metavar="COL", help="Score each row only with models of earlier rows."),
     option("--gap", metavar="D", help="How long a label takes to be known, such as 36h or 7d."),
@@ -104,7 +107,13 @@ def _parse_gaps(
 )
 @option_group(
     "Machine",
-    option("--jobs", "n_jobs", metavar="N", type=int, help="Trials at once.  [default: all cores]"),
+    option(
+        "--jobs",
+        "n_jobs",
+        metavar="N",
+        type=int,
+        help="Trials at once; -2 spares a core.  [default: all cores]",
+    ),
     option(
         "--device", type=click.Choice(DEVICES), help="For networks and XGBoost.  [default: auto]"
     ),

@@ -139,7 +139,7 @@ class Plan:
             sources = [DISTRIBUTION, *(plugin.source for plugin in self.plugins())]
             return ClusterPool(cluster, pinned(sources))
         first = self.portfolio
-        size = self.settings.n_jobs or default_size()
+        size = self.settings.workers(default_size())
         size = min(size, self.settings.n_trials or (len(first) if self.settings.grid else size))
         targets = [self.space.models[first[n % len(first)].model].target for n in range(size)]
         modules = [

@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from automl_core.errors import InputError
+from automl_core.settings import Settings
 from automl_core.table.cells import GAPS, spellings
 from automl_core.table.numbers import level_key
 from automl_core.task.folds import TRAINS_ONLY
+from automl_core.task.source import Source
 
 # Every trial trains a model for each fold. More is a column of identifiers, or leave-one-out.
 MOST_FOLDS = 100
@@ -29,16 +31,30 @@ class Split(NamedTuple):
 class GivenFolds:
     """`fold` and `trains` are as in `Task`.
 
-    `source` names the option. `time` is set if the folds go forward: no two learn from each other.
+    `option` is what gave them. `time` is set if the folds go forward: no two learn from each other.
     """
 
-    source: str
+    option: str
     fold: np.ndarray
     trains: np.ndarray
     time: np.ndarray | None
 
     @classmethod
-    def of_column(cls, cells: pd.Series) -> Self:
+    def of(
+        cls, source: Source, settings: Settings, splits: Sequence[Split], time: np.ndarray | None
+    ) -> Self | None:
+        """`None` if the user made none. `time` is each labelled row's, by `--order`."""
+        if (cells := source.role("fold_column")) is not None:
+            return cls._of_column(cells)
+        if settings.given_folds and not splits:
+            raise InputError(
+                "The earlier run's folds came from cv in Python, and do not fit other rows. "
+                "Give cv again, or --fold-column, --order or --folds."
+            )
+        return cls._of_splits(splits, source.rows, time) if splits else None
+
+    @classmethod
+    def _of_column(cls, cells: pd.Series) -> Self:
         """A fold for each value. As in scikit-learn, a row with -1 only trains; so does a gap."""
         places, texts = spellings(cells)
         keys = [level_key(text) for text in texts]
@@ -53,10 +69,9 @@ class GivenFolds:
         return cls("--fold-column", fold[None], fold != np.arange(len(names))[:, None], None)
 
     @classmethod
-    def of_splits(
+    def _of_splits(
         cls, splits: Sequence[Split], rows: np.ndarray | None, time: np.ndarray | None
     ) -> Self:
-        """`rows` are those that have a label, or `None` for all. `time` is theirs by `--order`."""
         kept = slice(None) if rows is None else rows
         trains, validates = (np.stack(side)[:, kept] for side in zip(*splits, strict=True))
         for side, name in ((trains, "training"), (validates, "validation")):
@@ -70,23 +85,21 @@ class GivenFolds:
         fold = np.where(by_repeat.any(axis=1), by_repeat.argmax(axis=1), TRAINS_ONLY)
         return cls("cv", fold.astype(np.int32), trains, time)
 
-    def check_classes(self, y: np.ndarray) -> None:
+    def check(
+        self, y: np.ndarray, groups: np.ndarray | None, time: np.ndarray | None, gap: float
+    ) -> None:
+        """Refuse folds that can score nothing, or that `--group` or `--order` contradicts."""
         if len(np.unique(y[self.fold[0] != TRAINS_ONLY])) < 2:
             raise InputError(
-                f"The rows that {self.source} validates are all of one class, so they can score "
+                f"The rows that {self.option} validates are all of one class, so they can score "
                 "nothing. Choose folds that hold the rare rows too."
             )
-
-    def check_groups(self, groups: np.ndarray) -> None:
-        if self._separates(groups):
+        if groups is not None and self._separates(groups):
             raise InputError(
-                f"{self.source} trains and validates on rows of one group. Choose folds that keep "
+                f"{self.option} trains and validates on rows of one group. Choose folds that keep "
                 "each group whole, as GroupKFold does, or leave out --group."
             )
-
-    def check_order(self, time: np.ndarray, gap: float) -> None:
-        early = (time[train].max() + gap < time[valid].min() for train, valid in self._splits())
-        if self.time is None or not all(early):
+        if time is not None and not self._follows(time, gap):
             raise InputError(
                 "By --order and --gap, cv trains on rows that are not earlier than all that it "
                 "validates. Sort the rows by time, change the splits, or leave out cv."
@@ -96,7 +109,7 @@ class GivenFolds:
         """`copies` has a number per row, which pasted copies share."""
         if unscored := np.count_nonzero(self.fold[0] == TRAINS_ONLY):
             rows = self.fold.shape[1]
-            yield f"{self.source} never validates {unscored:,} of {rows:,} rows: none is scored."
+            yield f"{self.option} never validates {unscored:,} of {rows:,} rows: none is scored."
         if self.time is not None:
             yield (
                 "The splits of cv go forward, so they are treated as under --order: no later row "
@@ -104,7 +117,7 @@ class GivenFolds:
             )
         if self._separates(copies):
             yield (
-                f"{self.source} trains on exact copies of rows that it validates, which may "
+                f"{self.option} trains on exact copies of rows that it validates, which may "
                 "inflate the scores. Remove the copies, or put each in its original's fold."
             )
 
@@ -113,6 +126,10 @@ class GivenFolds:
         for number, train in enumerate(self.trains):
             repeat, index = divmod(number, per_repeat)
             yield Split(train, self.fold[repeat] == index)
+
+    def _follows(self, time: np.ndarray, gap: float) -> bool:
+        early = (time[train].max() + gap < time[valid].min() for train, valid in self._splits())
+        return self.time is not None and all(early)
 
     def _separates(self, unit: np.ndarray) -> bool:
         return any(np.isin(unit[valid], unit[train]).any() for train, valid in self._splits())

@@ -1,6 +1,6 @@
 """From the user's table and settings to a `Task`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from automl_core.table import Labels, Schema, find_column, limits, origin
 from automl_core.table.columns import Text
 from automl_core.task import folds, notes, roles
 from automl_core.task.copies import merged_units, pasted_units
+from automl_core.task.given_folds import GivenFolds, Split
 from automl_core.task.selection import choose_columns, without_pasted_identifiers
 from automl_core.task.source import Source
 from automl_core.task.spans import say_span
@@ -25,10 +26,11 @@ def prepare_task(
     settings: Settings,
     kinds: Mapping[str, str] | None = None,
     text_use: TextUse = TextUse.NONE,
+    splits: Sequence[Split] = (),
 ) -> Task:
     """Code the labels and columns, guard against leaks, and make the folds.
 
-    `kinds` gives columns the kinds that they had in an earlier run.
+    `kinds` gives columns the kinds that they had in an earlier run. `splits` are those of `cv`.
     """
     limits.check_width(frame.shape[1])
     source = Source.of(frame, settings)
@@ -40,25 +42,31 @@ def prepare_task(
         source, y = source.take(np.flatnonzero(y >= 0)), y[y >= 0]
 
     group, order, weight = (source.role(role) for role in ("group", "order", "weight"))
-    time, period, gap, dated = None, None, 0.0, False
+    time, gap, dated = None, 0.0, False
     if order is not None:
         timeline = Timeline.of(order)
         time, gap, dated = timeline.read(order), timeline.read_gap(settings.gap), timeline.dated
-        period = np.unique(time, return_inverse=True)[1].astype(np.int32)
         _check_gap(time, gap, dated)
     weights = None if weight is None else roles.read_weights(weight, y, labels.names)
     as_text = dict.fromkeys((find_column(frame, name) for name in settings.text), Text.kind)
     schema, coded, unit = _encode(source, y, {**(kinds or {}), **as_text}, text_use)
     X = coded.native
     copies = len(y) - int(unit.max()) - 1
-    if group is not None:
-        groups = roles.read_groups(group)
+    groups = None if group is None else roles.read_groups(group)
+    given = GivenFolds.of(source, settings, splits, time)
+    if given is not None:
+        given.check(y, groups, time, gap)
+    fold_notes = [*(notes.on_copies(copies) if given is None else given.notes(unit))]
+    if groups is not None:
         unit = merged_units(groups, unit) if copies else groups
     n_folds = settings.folds or folds.default_folds(y, X.shape[1], settings)
-    if time is None:
+    if given is not None:
+        fold, n_folds, time = given.fold, int(given.fold.max()) + 1, given.time
+    elif time is None:
         fold = folds.repeated_folds(y, unit, n_folds, settings.repeats, settings.random_state)
     else:
         fold = folds.forward_folds(y, time, gap, n_folds)[None]
+    period = None if time is None else np.unique(time, return_inverse=True)[1].astype(np.int32)
 
     task = Task(
         schema=schema.to_state(),
@@ -78,12 +86,13 @@ def prepare_task(
         unit=unit.astype(np.int32),
         source_row=np.arange(len(y)) if source.rows is None else source.rows,
         fold=fold,
+        trains=None if given is None else given.trains,
         conventions=frame.attrs.get(origin.CONVENTIONS),
         notes=[
             *frame.attrs.get(origin.NOTES, ()),
             *notes.on_labels(labels, target),
             *notes.on_columns(schema, source),
-            *notes.on_copies(copies),
+            *fold_notes,
             *notes.on_folds(fold[0], n_folds, period is not None, y, labels.names),
         ],
     )

@@ -26,6 +26,8 @@ def choose_columns(source: Source, y: np.ndarray, earlier_kinds: Mapping[str, st
     for role in ("group", "weight"):
         if role in source.roles:
             barred[source.roles[role]] = f"it is the --{role} column"
+    if "fold_column" in source.roles:
+        barred[source.roles["fold_column"]] = "it is the --fold-column"
 
     leaks = LeakFinder(y)
     return _schema(

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from automl_core.errors import InputError
-from automl_core.settings import Settings
+from automl_core.settings import Settings, option_name
 from automl_core.table import find_column
 from automl_core.table.cells import as_text
 from automl_core.table.inference import without_values
 
-_ROLES = ("target", "group", "order", "weight")
+_ROLES = ("target", "group", "order", "weight", "fold_column")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Source:
     """A frame, with the column names in the settings resolved to its own.
 
     Attributes:
-        roles: The column of the target, group, order and weight, where there is one.
+        roles: The column of the target, group, order, weight and folds, where there is one.
         missing: By column, the values that `--missing` makes gaps.
         rows: The rows in use, or None for all. Columns are narrowed one at a time, to save memory.
     """
@@ -47,7 +47,9 @@ class Source:
         listed = [*(("ignore", name) for name in ignored), *(("entity", name) for name in entities)]
         for option, name in [*roles.items(), *listed]:
             if option != "target" and name == roles["target"]:
-                raise InputError(f"{name!r} is the target. Choose another column for --{option}.")
+                raise InputError(
+                    f"{name!r} is the target. Choose another column for {option_name(option)}."
+                )
         missing: dict[str, list[str]] = {}
         for name, values in settings.missing.items():
             missing.setdefault(find_column(frame, name), []).extend(map(as_text, values))

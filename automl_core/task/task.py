@@ -15,7 +15,18 @@ from automl_core.system.cache import SharedCache
 from automl_core.system.files import read_json, write_bytes, write_json
 from automl_core.texts import Texts
 
-_ARRAYS = ("X", "y", "weight", "period", "unit", "source_row", "fold", "time", "order_day")
+_ARRAYS = (
+    "X",
+    "y",
+    "weight",
+    "period",
+    "unit",
+    "source_row",
+    "fold",
+    "trains",
+    "time",
+    "order_day",
+)
 _RECALL = "recall.pickle"
 _PLAIN = (
     "schema",
@@ -45,6 +56,7 @@ class Task:
         source_row: Each row's position in the user's table, from 0.
         fold: Per repeat and row, the fold that validates it. Under `--order` folds are blocks of
             time, and the rows of the earliest, which only train, have -1.
+        trains: Where the user made the folds: per fold and row, whether it trains on the row.
         notes: What was left out or looks suspicious, in sentences for the user.
         time: Under `--order`, each row's time as float64.
         gap: How long a label takes to be known, in the unit of `time`.
@@ -67,6 +79,7 @@ class Task:
     source_row: np.ndarray
     fold: np.ndarray
     notes: list[str]
+    trains: np.ndarray | None = None
     time: np.ndarray | None = None
     gap: float = 0.0
     dated: bool = False
@@ -105,6 +118,8 @@ class Task:
         repeat, index = divmod(number, self._folds_per_repeat)
         fold = self.fold[repeat]
         validated = fold == index
+        if self.trains is not None:
+            return np.flatnonzero(self.trains[number]), np.flatnonzero(validated)
         if self.time is None:
             return np.flatnonzero(~validated), np.flatnonzero(validated)
         ripe = self.time + self.gap < self.time[validated].min()

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from automl_core.search.explore import Session, run_trials
 from automl_core.search.joint import JointSpace
 from automl_core.system.signals import stop_on_signal
 from automl_core.table import Labels, save_table
+from automl_core.task.given_folds import Split
 from automl_core.task.prepare import prepare_task
 from automl_core.task.task import Task
 from automl_core.workflows.publish import publish
@@ -28,7 +29,12 @@ from automl_core.workflows.publish import publish
 _LEAST_RESUMED_SECONDS = 10.0
 
 
-def search(read: Callable[[], pd.DataFrame], out: Path | None, session: Session) -> Run:
+def search(
+    read: Callable[[], pd.DataFrame],
+    out: Path | None,
+    session: Session,
+    splits: Sequence[Split] = (),
+) -> Run:
     """Nothing is written until the table and every option have been accepted."""
     plan, settings = session.plan, session.plan.settings
     if out is not None:
@@ -39,7 +45,7 @@ def search(read: Callable[[], pd.DataFrame], out: Path | None, session: Session)
             "Leave --device out."
         )
     table = read()
-    task = prepare_task(table, settings, plan.kinds, plan.space.features.text_use)
+    task = prepare_task(table, settings, plan.kinds, plan.space.features.text_use, splits)
     session = replace(session, plan=(plan := plan.suiting(task)))
     code_of = Labels.from_state(task.labels).code_of
     goal = Goal.resolve(settings.objective, plan.registry, task.class_counts, code_of)
