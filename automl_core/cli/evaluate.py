@@ -1,32 +1,71 @@
 """`automl evaluate`."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import cloup
+from cloup import option
 
 from automl_core.cli import options
-from automl_core.cli.output import print_json, print_scores, say
+from automl_core.cli.output import print_json, print_table, say
 from automl_core.cli.shared import discover
 
 
-@cloup.command(epilog="Example: automl evaluate runs/first held_out.csv --format json")
+@cloup.command(epilog="Example: automl evaluate runs/first held_out.csv --by site --out checked")
 @options.pipeline
 @cloup.argument("data", type=options.FILE)
+@options.names("--metrics", "Any installed metrics.  [default: the run's]")
+@option(
+    "--by",
+    metavar="COL",
+    multiple=True,
+    help="Also score subgroups: a column's values, a date's months, or cuts as in age:65,75.",
+)
+@option(
+    "--against",
+    metavar="RUN|PIPELINE|COL",
+    multiple=True,
+    help="Add paired differences to another pipeline, or to a column that holds a score.",
+)
+@option("--out", metavar="DIR", type=options.PATH, help="Write a validation page and its figures.")
 @options.output_format("table", "json")
 @options.sheet
-def evaluate(source: Path, data: Path, output_format: str, sheet: str | None) -> None:
+@options.encoding
+def evaluate(
+    source: Path,
+    data: Path,
+    output_format: str,
+    sheet: str | None,
+    encoding: str | None,
+    **asked: Any,
+) -> None:
     """Score a pipeline on labelled rows that it has not seen, with 95% intervals."""
     from automl_core.pipeline import Pipeline
-    from automl_core.runs.folder import Run
-    from automl_core.workflows.evaluate import evaluate_file
+    from automl_core.workflows import evaluate as workflow
 
     pipeline = Pipeline.load(source)
-    registry = discover(Run(source).local_plugins if source.is_dir() else ())
-    result = evaluate_file(pipeline, data, registry, sheet)
+    run = workflow.run_at(source)
+    registry = discover(run.local_plugins if run else ())
+    table = workflow.read_labelled(pipeline, data, sheet, encoding)
+    result = workflow.evaluate(pipeline, run, table, registry, workflow.Questions(**asked))
     if output_format == "json":
         print_json(result)
         return
-    say(f"Scores on {result['rows']:,} rows (the positive class is {result['positive']})")
-    print_scores(result)
-    if result["unlabelled_rows"]:
-        say(f"Note: {result['unlabelled_rows']:,} rows with no label were left out.")
+    _print(result)
+    if asked["out"] is not None:
+        say(f"Validation page: {asked['out'] / 'validation.html'}")
+
+
+def _print(result: Mapping[str, Any]) -> None:
+    from automl_core.report import validation_tables
+    from automl_core.report.parts import cell_text
+
+    for place, table in enumerate(validation_tables.every_table(result)):
+        if place:
+            say()
+        say(table.title)
+        rows = [[c if isinstance(c, int) else cell_text(c) for c in row] for row in table.rows]
+        print_table(table.header, rows)
+    for note in result["notes"]:
+        say(f"Note: {note}")

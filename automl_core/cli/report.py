@@ -16,7 +16,8 @@ from automl_core.cli.shared import discover
     "folder",
     metavar="DIR",
     type=options.PATH,
-    help="Also write figures as SVG, and tables, folds and out-of-fold predictions as CSV.",
+    help="Also write figures as SVG, PDF and PNG, and their points, the tables, the folds and "
+    "the out-of-fold predictions as CSV.",
 )
 def report(run_folder: Path, folder: Path | None) -> None:
     """Write the run's report.html in full, with the parts that its search had no time for."""

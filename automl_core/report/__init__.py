@@ -1,1 +1,1 @@
-"""`report.html`: its content is collected as plain parts, then drawn as a page or exported."""
+"""The pages: their content is collected as plain parts, then drawn as HTML or exported."""

@@ -1,33 +1,30 @@
 """The report's sections, in the order of the page."""
 
-from collections.abc import Callable
-
 from automl_core.report import curves, data, estimate, panels, trials
 from automl_core.report.facts import Facts
-from automl_core.report.importance import Importances
 from automl_core.report.parts import Page
 
 
-def collect(facts: Facts, importances: Callable[[], Importances | None]) -> Page:
-    """`importances` may wait for a worker, so it is called as late as can be."""
-    sweeps = curves.class_sweeps(facts)
-    before = [
+def collect(facts: Facts) -> Page:
+    """All but the importances, which may come later. The search's details are folded, and last."""
+    classes = curves.class_cases(facts)
+    sections = [
         estimate.estimate_section(facts),
         estimate.classes_section(facts),
-        curves.ranking_section(facts, sweeps),
-        curves.probability_section(facts, sweeps),
+        curves.ranking_section(facts, classes),
+        curves.probability_section(facts, classes),
+        trials.periods_section(facts),
+        data.importance_section(None),
+        data.disputes_section(facts),
+        estimate.record_section(facts),
+        data.columns_section(facts),
         trials.leaderboard_section(facts),
         trials.samplers_section(facts),
-        trials.time_section(facts),
-    ]
-    after = [
         data.sampling_section(facts),
-        data.columns_section(facts),
-        data.disputes_section(facts),
+        trials.time_section(facts),
         trials.failures_section(facts),
         panels.panels_section(facts),
     ]
-    sections = [*before, data.importance_section(importances()), *after]
     task = facts.run.task
     sizes = {
         "Rows": len(task.y),
@@ -39,4 +36,5 @@ def collect(facts: Facts, importances: Callable[[], Importances | None]) -> Page
         title=f"Predicting “{facts.run.settings.target}”",
         subtitle=" · ".join(f"{name}: {size:,}" for name, size in sizes.items()),
         sections=[section for section in sections if section],
+        footer="RUN stands for the run's folder. This page holds no cell of any row.",
     )

@@ -4,8 +4,9 @@ import numpy as np
 
 from automl_core.report.facts import Facts
 from automl_core.report.importance import Importances
-from automl_core.report.parts import Bars, Part, Section, Table
+from automl_core.report.parts import Interval, Part, Ranges, Section, Table
 from automl_core.trials.workbench import training_sets
+from automl_core.validation.sample import Z
 
 _BARS = 15
 _MOST_CLASSES = 20
@@ -26,12 +27,14 @@ def importance_section(importances: Importances | None) -> Section:
         "held-out rows with every class counting equally. Columns that say the same thing share "
         "their importance, and none of this shows a cause."
     )
-    bars = Bars(
+    bars = Ranges(
         name="importance-bars",
         title="The columns that it relies on most",
-        x_title="Rise in log loss",
+        x_title="Rise in log loss (95% interval)",
         labels=names[:_BARS],
-        values=[max(value, 0.0) for value in rise[:_BARS]],
+        figures=[Interval(r, r - Z * e, r + Z * e) for r, e in zip(rise, error, strict=True)][
+            :_BARS
+        ],
     )
     table = Table(
         name="importances",
@@ -64,7 +67,7 @@ def sampling_section(facts: Facts) -> Section:
         caption="What reached the model in each sampler's best trial: the total weight where rows "
         "are weighted, and the last sample where there are many. Held-out rows are never sampled.",
     )
-    return Section(name="sampling", title="Before and after sampling", parts=[table])
+    return Section(name="sampling", title="Before and after sampling", parts=[table], folded=True)
 
 
 def columns_section(facts: Facts) -> Section:
@@ -76,7 +79,7 @@ def columns_section(facts: Facts) -> Section:
         rows=[[column["name"], column["kind"], column["reason"]] for column in columns],
         sortable=True,
     )
-    return Section(name="reading", title="How columns were read", parts=[table])
+    return Section(name="reading", title="How columns were read", parts=[table], folded=True)
 
 
 def disputes_section(facts: Facts) -> Section:

@@ -1,9 +1,14 @@
 """The first sections: what to expect on new rows, overall and class by class."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
-from automl_core.report.facts import Facts, metric_title
-from automl_core.report.parts import Heatmap, Section, Table
+from automl_core.components.registry import DISTRIBUTION
+from automl_core.report.charts import confusion_heatmap
+from automl_core.report.facts import Facts, metric_title, time_text
+from automl_core.report.parts import Interval, Section, Table
 
 _MOST_CLASSES = 40
 _MEANINGS = {
@@ -40,7 +45,7 @@ def estimate_section(facts: Facts) -> Section:
     }
     rows = []
     for name in dict.fromkeys([summary["lead_metric"], *summary["estimate"]]):
-        score, spec = summary["estimate"][name], facts.goal.metrics[name].spec
+        score, spec = summary["estimate"][name], facts.goal.reported[name].spec
         meaning = _MEANINGS[name].format(**words) if name in _MEANINGS else spec.summary
         meaning += "" if spec.maximize else " Lower is better."
         numbers = [score[key] for key in ("value", "low", "high")]
@@ -52,14 +57,12 @@ def estimate_section(facts: Facts) -> Section:
         rows=rows,
         caption=_how_measured(facts),
     )
-    members = (f"{m['weight']:.0%} {m['sampler']}+{m['model']}" for m in summary["blend"])
-    listed = ", ".join(members)
-    made_of = f"It is tuned {_aim(facts)}. Its members (sampler+model) are {listed}."
     notes = [f"Note: {note}" for note in summary["notes"]]
     return Section(
         name="expect",
-        title="What to expect on new rows",
-        text=[_in_plain_words(facts), made_of, *notes],
+        title=f"What to expect {'in the next period' if facts.run.task.ordered else 'on new rows'}",
+        headline=_in_plain_words(facts),
+        text=[f"It is tuned {_aim(facts)}.{_flags(facts)}", *notes],
         parts=[table],
     )
 
@@ -69,7 +72,13 @@ def _in_plain_words(facts: Facts) -> str:
     if rates["recall"] is None:
         return f"No row of {name} could be held out, so there is no telling how many are found."
     share = 100 * facts.run.held.shares[facts.goal.positive]
-    found = f"{share:.3g}% of the rows are {name}. The pipeline finds {rates['recall']:.0%} of them"
+    weight, will = (
+        facts.run.settings.weight,
+        "are expected to be" if facts.run.task.ordered else "are",
+    )
+    found = f"Weighted by “{weight}”, " if weight else ""
+    found += f"{share:.3g}% of the rows {will} {name}. "
+    found += f"The pipeline finds {rates['recall']:.0%} of them"
     if rates["precision"] is None:
         return f"{found}: it never predicts this class."
     text = (
@@ -90,6 +99,15 @@ def _aim(facts: Facts) -> str:
     return _AIMS[aim].format(positive=f"“{facts.positive}”", value=getattr(objective, aim))
 
 
+def _flags(facts: Facts) -> str:
+    """Summaries of format 1 have neither figure."""
+    threshold, rate = (facts.summary.get(key) for key in ("threshold", "flag_rate"))
+    if rate is None:
+        return ""
+    above = "" if threshold is None else f": those with a probability above {threshold:.3g}"
+    return f" It flags {100 * rate:.3g}% of rows as “{facts.positive}”{above}."
+
+
 def _how_measured(facts: Facts) -> str:
     settings = facts.run.settings
     text = f"From {facts.summary['folds']}-fold cross-validation"
@@ -97,8 +115,16 @@ def _how_measured(facts: Facts) -> str:
     text += ": each row is scored by models, a blend and a rule that were fitted without it"
     text += f", or any row with the same “{settings.group}”" if settings.group else ""
     text += f", on rows earlier by “{settings.order}”." if settings.order else "."
+    if period := facts.summary.get("period"):
+        text += f" The scored rows are those from {time_text(period['scored_from'])} to "
+        text += f"{time_text(period['last'])}, weighted to the class shares expected next."
     text += f" Rows are weighted by “{settings.weight}”." if settings.weight else ""
     return f"{text} The scores hold for new rows as far as those resemble these."
+
+
+def _rate(rates: Mapping[str, Any], key: str) -> Interval | float | None:
+    ends = rates.get("intervals", {}).get(key)
+    return Interval(rates[key], *ends) if ends else rates[key]
 
 
 def classes_section(facts: Facts) -> Section:
@@ -107,25 +133,32 @@ def classes_section(facts: Facts) -> Section:
         name="per-class",
         title="Each class against the rest",
         header=["Class", "Rows", "Recall", "Specificity", "Precision", "G-mean"],
-        rows=[[k, *(v[key] for key in keys)] for k, v in facts.summary["per_class"].items()],
+        rows=[[k, *(_rate(v, key) for key in keys)] for k, v in facts.summary["per_class"].items()],
         sortable=True,
         caption="Recall: the share of the class that is found. Specificity: the share of other "
         "rows that are not mistaken for it. Precision: the share of its predictions that are "
         "right. G-mean: the geometric mean of recall and specificity.",
     )
-    shown = facts.classes(_MOST_CLASSES)
-    names = [facts.class_names[code] for code in shown]
-    counts = np.array(facts.summary["confusion"])
-    shares = counts / counts.sum(axis=1, keepdims=True).clip(1e-12)
-    cut = f" Only {len(shown)} of {len(counts)} classes are shown." * (len(shown) < len(counts))
-    confusion = Heatmap(
-        name="confusion",
-        title="Confusion matrix",
-        corner="True ↓ Predicted →",
-        rows=names,
-        columns=names,
-        values=counts[np.ix_(shown, shown)].round().astype(int).tolist(),
-        shades=shares[np.ix_(shown, shown)],
-        caption=f"Numbers of held-out rows, shaded by their share of the true class.{cut}",
-    )
+    names = list(facts.summary["per_class"])
+    shown = [names.index(facts.class_names[code]) for code in facts.classes(_MOST_CLASSES)]
+    confusion = confusion_heatmap(np.array(facts.summary["confusion"]), names, shown)
     return Section(name="classes", title="Class by class", parts=[rates, confusion])
+
+
+def record_section(facts: Facts) -> Section:
+    """What a paper must state for the run to be repeated."""
+    summary = facts.summary
+    members = (f"{m['weight']:.0%} {m['sampler']}+{m['model']}" for m in summary["blend"])
+    period, threshold = summary.get("period"), summary.get("threshold")
+    entries = {
+        "Members": ", ".join(members),
+        "Threshold": None if threshold is None else f"{threshold:.6g}",
+        "Period": period and f"{time_text(period['first'])} to {time_text(period['last'])}",
+        "Gap": period and period["gap"],
+        "Seed": facts.run.settings.random_state,
+        "Data hash (SHA-256)": summary["data_hash"],
+        "Release": summary["libraries"].get(DISTRIBUTION),
+    }
+    rows = [[name, str(value)] for name, value in entries.items() if value is not None]
+    table = Table(name="run", title="This run", header=["Item", "Value"], rows=rows)
+    return Section(name="record", title="For the record", parts=[table])

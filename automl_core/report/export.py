@@ -1,71 +1,71 @@
-"""A report's figures and tables as files of their own, with the rows behind its scores."""
+"""A page's figures and tables as files of their own."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from automl_core.errors import InputError
-from automl_core.report.facts import Facts
-from automl_core.report.parts import Bars, Chart, Heatmap, Page, Table
-from automl_core.report.render import render_figure
+from automl_core.report.parts import Drawing, Interval, Page, Table
 from automl_core.system.spreadsheet import csv_bytes
 
+_FORMS = ("svg", "pdf", "png")
 
-def export(page: Page, facts: Facts, folder: Path) -> list[Path]:
-    """Nothing is written if any of the files exists."""
-    contents = {folder / name: content for name, content in _files(page, facts)}
+
+def export(page: Page, others: Mapping[str, bytes], folder: Path, option: str) -> list[Path]:
+    """Write each part's numbers as CSV, each figure in every form, and the `others`, by name.
+
+    Nothing is written if any of the files exists. `option` is what named the `folder`.
+    """
+    tables = (part.table for part in page.parts())
+    files = {f"{each.name}.csv": csv_bytes(_frame(each)) for each in tables if each.header}
+    files |= others
+    drawings = [part for part in page.parts() if isinstance(part, Drawing)]
+    images = [f"{part.name}.{form}" for part in drawings for form in _FORMS]
     try:
-        if taken := next((path for path in contents if path.exists()), None):
-            raise InputError(f"{taken} exists already. Give --export a new or empty folder.")
+        if taken := next((name for name in (*files, *images) if (folder / name).exists()), None):
+            raise InputError(
+                f"{folder / taken} exists already. Give {option} a new or empty folder."
+            )
         folder.mkdir(parents=True, exist_ok=True)
-        for path, content in contents.items():
-            with path.open("xb") as file:
+        files |= zip(images, _drawn(drawings), strict=True)
+        for name, content in files.items():
+            with (folder / name).open("xb") as file:
                 file.write(content)
     except OSError as error:
         raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. Give --export another folder."
+            f"Cannot write to {folder}: {error.strerror}. Give {option} another folder."
         ) from None
-    return list(contents)
+    return [folder / name for name in files]
 
 
-def _files(page: Page, facts: Facts) -> Iterator[tuple[str, bytes]]:
-    for part in page.parts():
-        if isinstance(part, Chart | Bars | Heatmap) and (figure := render_figure(part)):
-            yield f"{part.name}.svg", figure.encode()
-        table = part.table if isinstance(part, Heatmap) else part
-        if isinstance(table, Table) and table.header:
-            frame = pd.DataFrame(list(table.rows), columns=list(table.header), dtype=object)
-            yield f"{part.name}.csv", csv_bytes(frame)
-    yield "folds.csv", csv_bytes(_folds(facts))
-    yield "out-of-fold.csv", csv_bytes(_out_of_fold(facts))
+def _drawn(drawings: Sequence[Drawing]) -> list[bytes]:
+    from automl_core.report.figures import as_files
+
+    drawn = [as_files(part, _FORMS) for part in drawings]
+    if lacking := sorted({letter for _, letters in drawn for letter in letters}):
+        warnings.warn(
+            f"matplotlib knows of no font with {''.join(lacking)[:10]!r}, so the PDF and PNG "
+            "figures show boxes there. Use the SVG, or install such a font and delete "
+            "matplotlib's cache.",
+            stacklevel=2,
+        )
+    return [content for contents, _ in drawn for content in contents]
 
 
-def _folds(facts: Facts) -> pd.DataFrame:
-    """Rows, repeats and folds count from 1. Under `--order`, fold 0 only trains."""
-    task = facts.run.task
-    repeats, rows = task.fold.shape
-    return pd.DataFrame(
-        {
-            "row": np.tile(task.source_row + 1, repeats),
-            "repeat": np.arange(1, repeats + 1).repeat(rows),
-            "fold": task.fold.ravel() + 1,
-        }
-    )
+def _frame(table: Table) -> pd.DataFrame:
+    header, columns = zip(*_columns(table), strict=True)
+    return pd.DataFrame(list(zip(*columns, strict=True)), columns=list(header), dtype=object)
 
 
-def _out_of_fold(facts: Facts) -> pd.DataFrame:
-    task, held, predictions = facts.run.task, facts.run.held, facts.predictions
-    names = np.array(task.class_names, dtype=object)
-    repeat, fold = np.divmod(held.fold[held.scored], task.n_folds // len(task.fold))
-    columns = {
-        "row": task.source_row[held.row[held.scored]] + 1,
-        "repeat": repeat + 1,
-        "fold": fold + 1,
-        "weight": predictions.weight,
-        "label": names[predictions.y],
-        "prediction": names[predictions.decided],
-        **{f"p_{name}": proba for name, proba in zip(names, predictions.proba.T, strict=True)},
-    }
-    return pd.DataFrame(columns).sort_values(["repeat", "row"])
+def _columns(table: Table) -> Iterator[tuple[str, list[Any]]]:
+    """A column of intervals becomes three of numbers."""
+    for title, *cells in zip(table.header, *table.rows, strict=True):
+        if not any(isinstance(cell, Interval) for cell in cells):
+            yield title, cells
+            continue
+        yield title, [cell.value if isinstance(cell, Interval) else cell for cell in cells]
+        for end in ("low", "high"):
+            yield f"{title}: {end}", [getattr(cell, end, None) for cell in cells]

@@ -12,6 +12,7 @@ from automl_core.runs.folder import Run
 from automl_core.runs.leaderboard import BLEND, Row
 from automl_core.runs.outcome import load_predictions
 from automl_core.trials.record import Record
+from automl_core.validation.cases import Cases
 
 _METRIC_TITLES = {
     "gmean": "G-mean",
@@ -25,6 +26,11 @@ _METRIC_TITLES = {
 
 def metric_title(name: str) -> str:
     return _METRIC_TITLES.get(name, name.replace("_", " "))
+
+
+def time_text(time: str | float) -> str:
+    """A date is text already. A number, such as a year, takes no decimals or separators."""
+    return time if isinstance(time, str) else f"{time:.15g}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +49,11 @@ class Facts:
     def predictions(self) -> Predictions:
         """The pipeline's, on held-out rows."""
         return load_predictions(self.run)
+
+    @cached_property
+    def cases(self) -> Cases:
+        held = self.run.held
+        return Cases(self.predictions, held.unit[held.scored], self.goal.positive)
 
     @cached_property
     def ranked(self) -> list[Record]:

@@ -7,31 +7,32 @@ import numpy as np
 
 from automl_core.report.facts import Facts
 from automl_core.report.parts import Chart, Heatmap, Part, Section, Series, Table
+from automl_core.trials.record import Record
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_POINTS = 200, 100, 200
 
 
 def panels_section(facts: Facts) -> Section | None:
     leaders = {r.trial for field in ("model", "sampler") for r in facts.best_of_each(field)}
-    trials = [
-        Section(
-            name=f"trial-{record.trial}",
-            title=f"{record.sampler}+{record.model} (trial {record.trial})",
-            parts=[
-                _part(panel, f"trial-{record.trial}-panel-{place}")
-                for place, panel in enumerate(record.panels, start=1)
-            ],
-        )
+    parts = [
+        _part(panel, record, place)
         for record in facts.ranked
-        if record.trial in leaders and record.panels
+        if record.trial in leaders
+        for place, panel in enumerate(record.panels, start=1)
     ]
     text = "What the best trial of a sampler or model shows of itself, from one of its folds."
-    section = Section(name="inside", title="Inside the models", text=[text], folded=trials)
-    return section if trials else None
+    section = Section(
+        name="inside", title="Inside the models", text=[text], parts=parts, folded=True
+    )
+    return section if parts else None
 
 
-def _part(panel: Mapping[str, Any], name: str) -> Part:
-    head: dict[str, Any] = {"name": name, **{key: str(panel[key]) for key in ("title", "caption")}}
+def _part(panel: Mapping[str, Any], record: Record, place: int) -> Part:
+    head: dict[str, Any] = {
+        "name": f"trial-{record.trial}-panel-{place}",
+        "title": f"{record.sampler}+{record.model} (trial {record.trial}): {panel['title']}",
+        "caption": str(panel["caption"]),
+    }
     rows, columns, corner = panel["rows"], panel["columns"], str(panel["row_title"])
     values = np.array(panel["values"])
     if not values.size or values.shape != (len(rows), len(columns)):
@@ -48,7 +49,7 @@ def _part(panel: Mapping[str, Any], name: str) -> Part:
         cells, shades = values.tolist(), (values - values.min()) / (np.ptp(values) or 1.0)
         head["caption"] += f" From {values.min():z.2g} (lightest) to {values.max():z.2g} (darkest)."
         return Heatmap(
-            **head, corner=corner, rows=rows, columns=columns, values=cells, shades=shades
+            **head, row_title=corner, rows=rows, columns=columns, values=cells, shades=shades
         )
     typed = [(c.astype(int) if np.all(c == c.round()) else c).tolist() for c in values.T]
     return Table(**head, header=[corner, *columns], rows=list(zip(rows, *typed, strict=True)))

@@ -2,92 +2,64 @@
 
 import base64
 import hashlib
-import math
+import re
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
-from itertools import groupby
-from typing import Any
 
 import jinja2
-import numpy as np
 from markupsafe import Markup
 
-from automl_core.report.drawing import draw_bars, draw_chart, label, label_width
-from automl_core.report.parts import Bars, Chart, Heatmap, Page, Table
+from automl_core.report.parts import Drawing, Heatmap, Interval, Page, Section, Table, cell_text
+from automl_core.report.shades import FIRST_DARK, SHADES, shade_levels
 
-_LIGHTEST, _DARKEST = np.array([247, 250, 254]), np.array([30, 84, 150])
-_SHADES = [
-    "#{:02x}{:02x}{:02x}".format(*colour)
-    for colour in np.linspace(_LIGHTEST, _DARKEST, 16).round().astype(int)
-]
-_FIRST_DARK_SHADE = 10
-_LETTER_WIDTH = 6.6
-_NO_VALUE = "–"
+_LONGEST_SHORT_CELL = 30
+# Users' text is escaped in an SVG, so none of it can match these.
+_NOT_FOR_A_PAGE = re.compile(
+    r'^.*?(?=<svg )|<metadata>.*?</metadata>|(?<=<g) id="\w+\.?\w*"', re.DOTALL
+)
+_PATH = re.compile(r'<path d="[^"]*"')
+_PAST_HUNDREDTHS = re.compile(r"(?<=\.\d\d)\d+| (?=\n)")
 
 
-def render_page(page: Page) -> str:
-    script = _asset("sort.js")
+def render_page(page: Page, figures: Mapping[str, Markup] | None = None) -> bytes:
+    """`figures` are those already drawn, by name. If they are given, no others are."""
+    if figures is None:
+        figures = {part.name: inline(part) for each in page.sections for part in drawings(each)}
+    script = _asset("page.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     assets = {"style": Markup(_asset("page.css")), "script": Markup(script), "digest": digest}
-    return _templates().get_template("page.html").render(page=page, **assets)
+    html = _templates().get_template("page.html").render(page=page, figures=figures, **assets)
+    return html.encode(errors="replace")
 
 
-def render_figure(part: Chart | Bars | Heatmap) -> Markup:
-    """A whole SVG image, for the page or a file of its own."""
-    if isinstance(part, Heatmap):
-        return Markup(_draw_heatmap(part))
-    return Markup(draw_chart(part) if isinstance(part, Chart) else draw_bars(part))
+def drawings(section: Section) -> Iterator[Drawing]:
+    """The parts that a page shows as images. A small heat map is a table there."""
+    for part in section.parts:
+        if isinstance(part, Drawing) and not (isinstance(part, Heatmap) and part.numbered):
+            yield part
 
 
-def cell_text(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:z,.3f}" if math.isfinite(value) else _NO_VALUE
-    if isinstance(value, int):
-        return f"{value:,}"
-    return _NO_VALUE if value is None else str(value)
+def inline(part: Drawing) -> Markup:
+    """Its SVG, without a file's preamble, the names that a page may not repeat, or idle digits."""
+    from automl_core.report.figures import as_svg
+
+    svg = _NOT_FOR_A_PAGE.sub("", as_svg(part).decode())
+    svg = _PATH.sub(lambda path: _PAST_HUNDREDTHS.sub("", path[0]), svg)
+    return Markup(svg.replace("<svg ", '<svg role="img" ', 1))
 
 
-def _numeric_columns(table: Table) -> list[bool]:
-    columns = zip(table.header, *table.rows, strict=True)
-    return [any(isinstance(cell, int | float) for cell in column) for column in columns]
-
-
-def _levels(part: Heatmap) -> np.ndarray:
-    """Each cell's place in `_SHADES`."""
-    return (np.nan_to_num(part.shades).clip(0, 1) * (len(_SHADES) - 1)).round().astype(int)
-
-
-def _draw_heatmap(part: Heatmap) -> str:
-    rows, columns = ([label(name) for name in names] for names in (part.rows, part.columns))
-    levels = _levels(part)
-    # A path per shade takes a fraction of the space that a rectangle per cell would.
-    paths = {
-        _SHADES[level]: "".join(
-            f"M{x} {y}h1v1h-1z" for y, x in np.argwhere(levels == level).tolist()
-        )
-        for level in np.unique(levels[levels > 0])
-    }
-    left, top = (round(_LETTER_WIDTH * max(map(label_width, names))) for names in (rows, columns))
-    return (
-        _templates()
-        .get_template("heatmap.svg")
-        .render(
-            part=part,
-            title=label(part.title, 200),
-            rows=rows,
-            columns=columns,
-            paths=paths,
-            left=left + 12,
-            top=top + 12,
-            cell=(64, 28) if part.numbered else _small_cell(rows, columns),
-        )
-    )
-
-
-def _small_cell(rows: list[str], columns: list[str]) -> tuple[int, int]:
-    """Rows need room for a label only where the name changes."""
-    shortest_group = min(len(list(group)) for _, group in groupby(rows))
-    return max(15, 260 // len(columns)), max(6, math.ceil(13 / shortest_group))
+def _column_kinds(table: Table) -> list[str]:
+    """Per column, its CSS class."""
+    kinds = []
+    for _, *cells in zip(table.header, *table.rows, strict=True):
+        if any(isinstance(cell, int | float | Interval) for cell in cells):
+            kinds.append("n")
+        else:
+            kinds.append(
+                "prose" if any(len(cell or "") > _LONGEST_SHORT_CELL for cell in cells) else ""
+            )
+    return kinds
 
 
 @cache
@@ -99,10 +71,9 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(
-        figure=render_figure, cell=cell_text, numeric_columns=_numeric_columns, levels=_levels
-    )
-    templates.globals.update(shades=_SHADES, first_dark=_FIRST_DARK_SHADE)
+    templates.filters.update(cell=cell_text, kinds=_column_kinds, levels=shade_levels)
+    templates.tests.update(interval=lambda cell: isinstance(cell, Interval))
+    templates.globals.update(shades=SHADES, first_dark=FIRST_DARK)
     return templates
 
 

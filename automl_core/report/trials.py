@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from automl_core.components.scoring import score
-from automl_core.report.facts import Facts, metric_title
+from automl_core.report.facts import Facts, metric_title, time_text
 from automl_core.report.parts import Chart, Heatmap, Part, Section, Series, Table
 from automl_core.runs.leaderboard import Row
+from automl_core.runs.summary import shown_time
 from automl_core.trials.record import Record
 
 _MOST_TRIALS = 300
@@ -56,7 +57,7 @@ def leaderboard_section(facts: Facts) -> Section:
     ]
     if missed := facts.summary["not_reached"]:
         text.append(f"Not reached within the budget: {', '.join(missed)}.")
-    return Section(name="leaderboards", title="Leaderboards", text=text, parts=tables)
+    return Section(name="leaderboards", title="Leaderboards", text=text, parts=tables, folded=True)
 
 
 def _settings(row: Row) -> str:
@@ -77,7 +78,8 @@ def samplers_section(facts: Facts) -> Section:
     grid = Heatmap(
         name="sampler-by-model",
         title=f"The best {metric_title(lead.name)} of each sampler with each model",
-        corner="Sampler",
+        row_title="Sampler",
+        column_title="Model",
         rows=samplers,
         columns=models,
         values=values,
@@ -89,14 +91,15 @@ def samplers_section(facts: Facts) -> Section:
     recalls = Heatmap(
         name="recall-by-sampler",
         title="Recall of each class, by sampler",
-        corner="Sampler",
+        row_title="Sampler",
+        column_title="Class",
         rows=[f"{record.sampler} (with {record.model})" for record in best],
         columns=[facts.class_names[code] for code in classes],
         values=values,
         shades=np.array(values, dtype=float),
         caption="Each sampler's best trial, with its own tuned decision rule.",
     )
-    return Section(name="samplers", title="Samplers and models", parts=[grid, recalls])
+    return Section(name="samplers", title="Samplers and models", parts=[grid, recalls], folded=True)
 
 
 def _by_rank(values: Sequence[Sequence[float | None]], sign: int) -> np.ndarray:
@@ -129,19 +132,27 @@ def time_section(facts: Facts) -> Section:
                 caption="If the line still rises at the end, more time may help: automl resume RUN",
             )
         )
-    if facts.run.held.ordered:
-        parts += _by_period(facts)
-    return Section(name="time", title="Over time", parts=parts)
+    return Section(name="time", title="The search over time", parts=parts, folded=True)
 
 
-def _by_period(facts: Facts) -> list[Part]:
+def periods_section(facts: Facts) -> Section | None:
     held, metrics = facts.run.held, facts.goal.metrics
+    if not held.ordered:
+        return None
     block = held.block[held.scored]
     periods = np.unique(block).tolist()
     scores = [score(metrics.values(), facts.predictions.take(block == b)).values for b in periods]
     # The earliest period only trains, and has the block number -1.
     numbers, sizes = [b + 2 for b in periods], np.bincount(block, held.multiplicity[held.scored])
     lines = {name: np.array([each.get(name) for each in scores], dtype=float) for name in metrics}
+
+    def span(period: int) -> list[str | None]:
+        task = facts.run.task
+        if task.time is None:  # A run of format 1 kept only the order of its times.
+            return [None, None]
+        times = task.time[held.row[held.block == period]]
+        return [time_text(shown_time(task, time)) for time in (times.min(), times.max())]
+
     chart = Chart(
         name="by-period",
         title="Score by period",
@@ -156,13 +167,13 @@ def _by_period(facts: Facts) -> list[Part]:
     table = Table(
         name="periods",
         title="The scores of each period",
-        header=["Period", "Rows", *map(metric_title, metrics)],
+        header=["Period", "From", "To", "Rows", *map(metric_title, metrics)],
         rows=[
-            [number, round(sizes[period]), *map(each.get, metrics)]
+            [number, *span(period), round(sizes[period]), *map(each.get, metrics)]
             for number, period, each in zip(numbers, periods, scores, strict=True)
         ],
     )
-    return [chart, table]
+    return Section(name="over-time", title="Period by period", parts=[chart, table])
 
 
 def failures_section(facts: Facts) -> Section:
@@ -185,6 +196,7 @@ def failures_section(facts: Facts) -> Section:
         title="Failed trials",
         text=[text if rows else "No trial failed or was skipped."],
         parts=[table] if rows else [],
+        folded=True,
     )
 
 

@@ -1,17 +1,23 @@
 """Writing `report.html`: at the end of a search in the time left, or in full on request."""
 
 import math
+import threading
+import time
 from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from automl_core.components.registry import Registry
 from automl_core.pipeline import Pipeline
 from automl_core.report.collect import collect
+from automl_core.report.data import importance_section
 from automl_core.report.export import export
 from automl_core.report.facts import Facts
 from automl_core.report.importance import Importances, ShuffleColumns
 from automl_core.report.parts import Page
-from automl_core.report.render import render_page
+from automl_core.report.render import drawings, inline, render_page
+from automl_core.report.rows import row_files
 from automl_core.runs.assemble import fold_pipelines
 from automl_core.runs.folder import Run
 from automl_core.runs.leaderboard import Leaderboard
@@ -21,10 +27,16 @@ from automl_core.trials.workers.process import JobFailed, Limits
 
 PendingImportances = Callable[[], Importances | None]
 
-_SECONDS_TO_RENDER = 0.15
+# To draw one more figure, and write the page.
+_SECONDS_TO_RENDER = 0.2
 _LEAST_SECONDS = 0.3
 # With no time limit, importances are measured once they are a small part of the whole search.
 _LEAST_UNTIMED_TRIALS = 10
+
+
+def import_figures_meanwhile() -> None:
+    """A search mostly waits for its workers, which leaves time to import matplotlib."""
+    threading.Thread(target=import_module, args=["automl_core.report.figures"]).start()
 
 
 def no_importances() -> None:
@@ -51,9 +63,22 @@ def start_importances(
     return wait
 
 
-def write_report(facts: Facts, importances: PendingImportances) -> Page:
-    page = collect(facts, importances)
-    write_bytes(facts.run.report_path, render_page(page).encode(errors="replace"))
+def write_report(facts: Facts, importances: PendingImportances, seconds: float = math.inf) -> Page:
+    """Figures in folded sections are drawn only as far as the `seconds` allow."""
+    deadline = time.monotonic() + seconds - _SECONDS_TO_RENDER
+    page = collect(facts)
+    figures = {
+        part.name: inline(part)
+        for section in page.sections
+        for part in drawings(section)
+        if not section.folded or time.monotonic() < deadline
+    }
+    measured = importance_section(importances())  # Only now, as it may wait for a worker.
+    figures |= {part.name: inline(part) for part in drawings(measured)}
+    page = replace(
+        page, sections=[measured if s.name == measured.name else s for s in page.sections]
+    )
+    write_bytes(facts.run.report_path, render_page(page, figures))
     return page
 
 
@@ -64,4 +89,4 @@ def complete_report(run: Run, registry: Registry, folder: Path | None = None) ->
         leaderboard = Leaderboard(run, registry)
         facts = Facts(run, leaderboard.goal, leaderboard.rows())
         page = write_report(facts, lambda: job.measure(run.task, run.held))
-        return [] if folder is None else export(page, facts, folder)
+        return [] if folder is None else export(page, row_files(facts), folder, "--export")

@@ -15,6 +15,7 @@ from automl_core.pipeline import Pipeline
 from automl_core.recipe.goal import Goal, flag_rate
 from automl_core.runs.folder import Run
 from automl_core.runs.outcome import Outcome, commonest_cause
+from automl_core.task.task import Task
 
 _MEMBER_KEYS = ("trial", "sampler", "model", "weight", "params")
 
@@ -80,23 +81,24 @@ def per_class(
     }
 
 
+def shown_time(task: Task, time: float) -> str | float:
+    """One of `task.time`, as ISO text if those are dates."""
+    if not task.dated:
+        return float(time)
+    moment = datetime(1970, 1, 1) + timedelta(seconds=float(time))
+    return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+
+
 def _period(run: Run) -> dict[str, Any] | None:
     """Under `--order`, the times that the run covers, and what it expects of the next period."""
     task, held = run.task, run.held
     if task.time is None:
         return None
-
-    def shown(time: float) -> str | float:
-        if not task.dated:
-            return float(time)
-        moment = datetime(1970, 1, 1) + timedelta(seconds=float(time))
-        return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-
     return {
         "column": run.settings.order,
-        "first": shown(task.time.min()),
-        "last": shown(task.time.max()),
-        "scored_from": shown(task.time[held.row[held.scored]].min()),
+        "first": shown_time(task, task.time.min()),
+        "last": shown_time(task, task.time.max()),
+        "scored_from": shown_time(task, task.time[held.row[held.scored]].min()),
         "gap": run.settings.gap,
         "next_shares": dict(zip(task.class_names, held.shares.tolist(), strict=True)),
     }

@@ -22,7 +22,7 @@ _CONFLICT_SHARE = 0.02
 
 def pasted_units(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """A number per row, from 0, that pasted copies share."""
-    hashes = _row_hashes(X)
+    hashes = row_hashes(X)
     if np.diff(np.sort(hashes)).all():
         return np.arange(len(y))
     # A pattern is a distinct row together with its label.
@@ -80,7 +80,7 @@ def _chance_of_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return chance
 
 
-def _row_hashes(X: np.ndarray) -> np.ndarray:
+def row_hashes(X: np.ndarray) -> np.ndarray:
     weights = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
     hashes = np.empty(len(X), dtype=np.uint64)
     step = max(1, _CELLS_A_BLOCK // X.shape[1])

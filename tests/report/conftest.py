@@ -12,6 +12,7 @@ def hostile_names():
     return {
         "amount": "<script>alert(1)</script>",
         "age": '"><img src=x onerror=alert(2)>',
+        "noise": "_$ in, $ \\out",
         "shop": "=门店&amp;{{7*7}}",
     }
 

@@ -19,6 +19,8 @@ def test_the_page_works_offline_sorts_and_shows_hostile_names_as_text(reported, 
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
 
+        page.get_by_role("link", name="Leaderboards").click()
+        page.get_by_role("link", name="How columns were read").click()
         headings = page.locator("#leaderboard th").all_inner_texts()
 
         def sorted_by(title):

@@ -7,15 +7,14 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn import metrics
 
 from tests import tables
-from tests.commands import automl, estimate, refusal, summary, toy_search
+from tests.commands import automl, refusal, summary, toy_search
 
-SECTIONS = [
-    *("expect", "classes", "curves", "probabilities", "leaderboards", "samplers", "time"),
-    *("importance", "sampling", "reading", "disputes", "failures", "inside"),
-]
+LEADING = ["expect", "classes", "curves", "probabilities", "importance", "disputes", "record"]
+FOLDED = ["reading", "leaderboards", "samplers", "sampling", "time", "failures", "inside"]
 
 PANELS = """
 from automl_core import ModelSpec, Panel, hookimpl
@@ -57,7 +56,8 @@ def page_tables(run):
 
 
 def test_a_search_writes_every_section_in_order_and_says_what_it_left_out(searched, reported):
-    assert re.findall(r'<section id="(.*?)"', page(searched)) == SECTIONS
+    assert re.findall(r'<section id="(.*?)"', page(searched)) == LEADING + FOLDED
+    assert re.findall(r'<section id="(.*?)">\s*<details>', page(searched)) == FOLDED
     assert "automl report RUN" in page(searched)
     assert "automl report RUN" not in page(reported)
 
@@ -98,9 +98,15 @@ def test_class_counts_show_what_a_sampler_did(reported):
 def test_exported_tables_match_the_page(reported):
     shown = page_tables(reported)
     files = {path.stem: path for path in (reported / "figures").glob("*.csv")}
-    assert files.keys() == {*shown, "folds", "out-of-fold"}
+    drawn = {path.stem for path in (reported / "figures").glob("*.svg")}
+    assert files.keys() == {*shown, *drawn, "folds", "out-of-fold"}
     for name, rows in shown.items():
         exported = list(csv.reader(files[name].read_text(encoding="utf-8").splitlines()))
+        ends = [
+            place for place, title in enumerate(exported[0]) if title.endswith((": low", ": high"))
+        ]
+        exported = np.delete(exported, ends, axis=1)
+        rows = [[re.sub(r" \(\S+ to \S+\)$", "", cell) for cell in row] for row in rows]
         assert np.shape(exported) == np.shape(rows)
         for cell, text in zip(np.ravel(exported), np.ravel(rows), strict=True):
             assert not cell.startswith("=")
@@ -124,18 +130,35 @@ def test_exported_figures_are_svg_with_labels_as_text(reported, hostile_names):
     figures = {path.stem: ET.parse(path).getroot() for path in reported.glob("figures/*.svg")}
     assert {figure.tag for figure in figures.values()} == {"{http://www.w3.org/2000/svg}svg"}
     texts = {name: {text.strip() for text in svg.itertext()} for name, svg in figures.items()}
-    assert {"pipeline", "logistic", "decision_tree"} <= texts["roc"] & texts["precision-recall"]
+    for name in ("roc", "precision-recall"):
+        assert {"pipeline", "logistic", "decision_tree"} <= {t.split(",")[0] for t in texts[name]}
+    assert {"Sensitivity", "1 − specificity"} <= texts["roc"]
+    assert {"True class", "Predicted class"} <= texts["confusion"]
     assert {"正常", "</svg><b>x"} <= texts["confusion"] & texts["calibration"]
-    assert hostile_names["amount"] in texts["importance-bars"]
+    assert {hostile_names["amount"], hostile_names["noise"]} <= texts["importance-bars"]
 
 
-def test_the_drawn_roc_curve_has_the_estimated_area(run, tmp_path):
-    automl("report", shutil.copytree(run, tmp_path / "run"), "--export", tmp_path / "figures")
-    lines = ET.parse(tmp_path / "figures" / "roc.svg").findall(".//*[@class='series lines']/*")
-    pipeline = lines[-1]
-    points = np.array(re.findall(r"[\d.]+", pipeline.get("d")), dtype=float).reshape(-1, 2)
-    x, y = ((points - points[0]) / (points[-1] - points[0])).T
-    assert np.trapezoid(y, x) == pytest.approx(estimate(run, "auc")["value"], abs=0.01)
+def test_each_figure_is_also_a_pdf_with_real_fonts_and_a_png_for_print(reported):
+    for svg in reported.glob("figures/*.svg"):
+        pdf = svg.with_suffix(".pdf").read_bytes()
+        assert pdf.startswith(b"%PDF")
+        assert b"/FontFile2" in pdf
+        assert b"/Type3" not in pdf
+        with Image.open(svg.with_suffix(".png")) as png:
+            assert png.info["dpi"] == pytest.approx((300, 300), abs=0.1)
+
+
+def test_a_curves_points_and_its_area_are_scikit_learns(reported):
+    rows = pd.read_csv(reported / "figures" / "out-of-fold.csv")
+    event, risk = rows["label"] == "'=1+1", rows["p_=1+1"]
+    points = pd.read_csv(reported / "figures" / "roc.csv").query("Series == 'pipeline'")
+    x, y = points["1 − specificity"], points["Sensitivity"]
+    theirs = np.transpose(metrics.roc_curve(event, risk, drop_intermediate=False)[:2])
+    assert {*map(tuple, np.c_[x, y].round(9))} <= {*map(tuple, theirs.round(9))}
+    auc = metrics.roc_auc_score(event, risk)
+    assert np.trapezoid(y, x) == pytest.approx(auc)
+    assert f">pipeline, AUC {auc:.3f}<" in page(reported)
+    assert f">pipeline, AP {metrics.average_precision_score(event, risk):.3f}<" in page(reported)
 
 
 def test_an_export_overwrites_nothing(searched, tmp_path):
@@ -158,6 +181,12 @@ def test_a_retuned_run_has_a_page_for_its_own_objective(run, tmp_path):
     assert "at a recall of at least 0.7" in page(tmp_path / "new")
     recall = summary(tmp_path / "new")["per_class"]["fraud"]["recall"]
     assert f"finds {recall:.0%} of them" in page(tmp_path / "new")
+    record, saved = dict(page_tables(tmp_path / "new")["run"]), summary(tmp_path / "new")
+    assert float(record["Threshold"]) == pytest.approx(saved["threshold"], rel=1e-5)
+    assert (record["Seed"], record["Data hash (SHA-256)"]) == (
+        str(saved["seed"]),
+        saved["data_hash"],
+    )
 
 
 def test_periods_failures_and_a_plugins_panels_are_shown(tmp_path):
@@ -172,7 +201,9 @@ def test_periods_failures_and_a_plugins_panels_are_shown(tmp_path):
     shown = page_tables(run)
     assert shown["estimate"][1][1:] == ["–", "–", "–", "ZeroDivisionError: nothing to count"]
     scored = sum(rates["rows"] for rates in summary(run)["per_class"].values())
-    assert sum(int(row[1]) for row in shown["periods"][1:]) == scored
+    assert sum(int(row[3]) for row in shown["periods"][1:]) == scored
+    assert shown["periods"][-1][2] == "29"
+    assert dict(shown["run"])["Period"] == "0 to 29"
     assert shown["failed-trials"][1][:4] == [
         "failed",
         "none",

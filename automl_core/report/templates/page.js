@@ -24,3 +24,18 @@ function sortBy(heading) {
 for (const heading of document.querySelectorAll(".sortable th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
+
+// A folded section opens when its link is followed, and for printing.
+for (const link of document.querySelectorAll("nav a")) {
+  const fold = document.querySelector(`${link.hash} > details`);
+  if (fold) link.addEventListener("click", () => (fold.open = true));
+}
+addEventListener("beforeprint", () => {
+  for (const fold of document.querySelectorAll("details")) fold.open = true;
+});
+
+// On a phone, each cell of a wide table shows its column's heading.
+for (const table of document.querySelectorAll(".wide")) {
+  const headings = [...table.tHead.rows[0].cells].map((heading) => heading.textContent);
+  for (const cell of table.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex];
+}
