@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from automl_core.learning import Stopper as Stopper
     from automl_core.learning import panels_of as panels_of
     from automl_core.pipeline import Pipeline as Pipeline
+    from automl_core.report.figures.explanation import plot_explanation as plot_explanation
     from automl_core.space import Choice as Choice
     from automl_core.space import Fixed as Fixed
     from automl_core.space import Float as Float
@@ -58,6 +59,7 @@ _EXPORTS = {
     "hooks": "hookimpl",
     "learning": "Context Fold Learner Panel Predictor Rows Sampler Stopper panels_of",
     "pipeline": "Pipeline",
+    "report.figures.explanation": "plot_explanation",
     "space": "Choice Fixed Float Int Start parse_component",
     "texts": "Texts",
     "specs": "FeatureSpec MetricSpec ModelSpec SamplerSpec",

@@ -9,6 +9,7 @@ from automl_core.features import Encoder
 from automl_core.formats import Stored, stamped, upgraded
 from automl_core.history.recall import Recall
 from automl_core.prediction.explain import Background
+from automl_core.prediction.promise import Promise
 from automl_core.recipe.calibrate import Calibration
 from automl_core.settings import Objective
 from automl_core.table import Labels, Schema
@@ -67,6 +68,7 @@ class PipelineState:
         background: What explanations start from.
         audited: The classes that an audit looks for.
         objective: The run's, with `positive` always named.
+        promise: What the search expected. A pipeline of format 1 has none.
         steps: The members' pickled feature steps, each held once.
         conventions: How the training files were written. See `table.trained.Conventions`.
         final: Calibrates the blend, where it has several members or aims at the next period.
@@ -84,6 +86,7 @@ class PipelineState:
     audited: list[int]
     objective: Objective
     roles: Roles
+    promise: Promise | None = None
     steps: dict[str, bytes] = field(default_factory=dict)
     final: Calibration | None = None
     averages_first: bool = True
@@ -99,6 +102,7 @@ class PipelineState:
             "background": asdict(self.background),
             "objective": asdict(self.objective),
             "roles": asdict(self.roles),
+            "promise": self.promise and asdict(self.promise),
             "recall": self.recall and self.recall.to_state(),
             "final": self.final and asdict(self.final),
         }
@@ -115,6 +119,7 @@ class PipelineState:
             "background": Background(**plain["background"]),
             "objective": Objective(**plain["objective"]),
             "roles": Roles(**plain["roles"]),
+            "promise": plain.get("promise") and Promise(**plain["promise"]),
             "recall": Recall.from_state(plain["recall"]) if plain.get("recall") else None,
             "final": Calibration(**plain["final"]) if plain.get("final") else None,
         }

@@ -136,7 +136,7 @@ def time_section(facts: Facts) -> Section:
 
 
 def periods_section(facts: Facts) -> Section | None:
-    held, metrics = facts.run.held, facts.goal.metrics
+    held, metrics, order = facts.run.held, facts.goal.metrics, facts.run.settings.order
     if not held.ordered:
         return None
     block = held.block[held.scored]
@@ -156,7 +156,7 @@ def periods_section(facts: Facts) -> Section | None:
     chart = Chart(
         name="by-period",
         title="Score by period",
-        x_title=f"Period of “{facts.run.settings.order}”, oldest first",
+        x_title=f"Period of “{order}”, oldest first" if order else "Period, oldest first",
         y_title="Score",
         series=[
             Series(metric_title(name), numbers, values, "joined") for name, values in lines.items()

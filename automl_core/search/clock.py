@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from automl_core.trials.record import Record
 
 # Finishing blends, bootstraps and saves. It is given the sum of three parts:
-_FINISH_SECONDS = 0.45  # Writing the pipeline and the report, whatever the table.
+_FINISH_SECONDS = 0.8  # Writing the pipeline and drawing the report, whatever the table.
 _FINISH_SHARE = 0.015  # Of the budget, since a longer search leaves more trials to blend.
 _FINISH_SCORINGS = 4  # Times what scoring one trial takes, which grows with the table.
 

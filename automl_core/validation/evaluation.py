@@ -65,7 +65,7 @@ class Evaluation:
     @cached_property
     def promise(self) -> Promise | None:
         """A pipeline of format 1 carries none, but its run's summary has the same."""
-        return Promise.of(self.run.summary) if self.run else None
+        return self.pipeline.state.promise or (Promise.of(self.run.summary) if self.run else None)
 
     @cached_property
     def native(self) -> np.ndarray:

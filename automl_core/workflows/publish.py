@@ -1,9 +1,12 @@
 """Writing the outputs of a finished run."""
 
+from dataclasses import replace
+
 import joblib
 
 from automl_core.components.registry import Registry
 from automl_core.pipeline import Pipeline
+from automl_core.prediction.promise import Promise
 from automl_core.recipe.goal import Goal
 from automl_core.report.facts import Facts
 from automl_core.runs.folder import Run
@@ -17,12 +20,14 @@ from automl_core.system.spreadsheet import csv_bytes
 def publish(
     run: Run, registry: Registry, goal: Goal, outcome: Outcome, pipeline: Pipeline
 ) -> Facts:
+    summary = summarise(run, goal, outcome, pipeline)
+    pipeline = Pipeline(replace(pipeline.state, promise=Promise.made(summary, run.task)))
     with atomic_file(run.pipeline_path) as file:
         joblib.dump(pipeline, file)
     pins = "".join(f"{name}=={version}\n" for name, version in pipeline.state.libraries.items())
     write_bytes(run.folder / "requirements.txt", pins.encode())
     save_predictions(run, outcome.predictions)
-    write_json(run.summary_path, summarise(run, goal, outcome, pipeline))
+    write_json(run.summary_path, summary)
     run.wrote(run.summary_path, run.folder / "predictions.npz")
     rows = Leaderboard(run, registry).rows()
     write_bytes(run.folder / "leaderboard.csv", csv_bytes(as_table(rows)))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from automl_core.errors import InputError
 from automl_core.recipe.goal import Goal
-from automl_core.report.writing import start_importances, write_report
+from automl_core.report.writing import import_figures_meanwhile, start_importances, write_report
 from automl_core.runs.assemble import build_pipeline
 from automl_core.runs.claim import check_unused, new_folder
 from automl_core.runs.folder import Run
@@ -83,6 +83,7 @@ def resume(run: Run, session: Session, seconds: float | None, n_trials: int | No
 def _explore(
     run: Run, goal: Goal, session: Session, seconds: float | None, n_trials: int | None
 ) -> None:
+    import_figures_meanwhile()
     clock = Clock(session.started, seconds)
     with stop_on_signal() as stop:
         run_trials(run, goal, session, clock, n_trials, stop)
@@ -92,7 +93,8 @@ def _explore(
         pipeline = build_pipeline(run, outcome.recipe, goal)
         seconds_left = 0.0 if stop.is_set() else clock.left
         importances = start_importances(run, pipeline, session.pool, seconds_left)
-        write_report(publish(run, session.plan.registry, goal, outcome, pipeline), importances)
+        facts = publish(run, session.plan.registry, goal, outcome, pipeline)
+        write_report(facts, importances, clock.left)
 
 
 def _budget_left(run: Run) -> tuple[float | None, int | None]:
