@@ -28,6 +28,7 @@ from automl_core.search.plan import Plan
 from automl_core.search.study import build_study
 from automl_core.settings import Objective
 from automl_core.spelling import methods_name_parameters
+from automl_core.system.cores import limited_cores
 from automl_core.system.signals import passing_signals_on
 from automl_core.table import as_frame, read_table
 from automl_core.task.given_folds import Split
@@ -127,12 +128,15 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     weight : str, default=None
         A column of `X` that says how much each row counts.
     n_jobs : int, default=None
-        The number of trials that run at once. If not given, or -1, one for each core, as far as
+        The cores to search and predict on. If not given, or -1, one for each core, as far as
         memory allows. -2 is one fewer, and so on.
     device : {"auto", "cpu", "cuda"}, default=None
         Where networks and XGBoost train: "auto" if not given.
     client : dask.distributed.Client or str, default=None
         A Dask client, or a scheduler's address, to run the trials on.
+    debug : bool, default=None
+        Run the trials in this process, one at a time, so that `print`, `breakpoint()` and
+        tracebacks work. Nothing stops a trial that overruns.
     optuna_sampler : optuna.samplers.BaseSampler, default=None
         Proposes the trials that follow the portfolio, in a study that maximises. If not given,
         components are drawn by rank, and TPE proposes steps near their best trials.
@@ -213,6 +217,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         n_jobs: int | None = None,
         device: str | None = None,
         client: Any = None,
+        debug: bool | None = None,
         optuna_sampler: optuna.samplers.BaseSampler | None = None,
         verbose: bool | int | None = None,
     ) -> None:
@@ -255,6 +260,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.device = device
         self.client = client
+        self.debug = debug
         self.optuna_sampler = optuna_sampler
         self.verbose = verbose
 
@@ -309,7 +315,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         for problem in plan.registry.problems:
             warnings.warn(problem, stacklevel=3)
         folder = self._folder()
-        with passing_signals_on() as signals:
+        with passing_signals_on() as signals, limited_cores(self.n_jobs):
             try:
                 self._adopt(self._search(plan, table, splits, folder, started), plan)
             except BaseException:
@@ -322,13 +328,18 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     def _search(
         self, plan: Plan, table: pd.DataFrame, splits: list[Split], folder: Path, started: float
     ) -> Run:
-        progress = show_progress(live=self.verbose != 0, log=bool(self.verbose))
-        with closing(plan.start_pool(self.client)) as pool, progress as report:
+        progress = show_progress(live=self.verbose != 0 and not self.debug, log=bool(self.verbose))
+        with closing(plan.start_pool(self.client, bool(self.debug))) as pool, progress as report:
             session = Session(plan, pool, started, report, self.optuna_sampler)
             return search(lambda: table, folder, session, splits)
 
     def retune(
-        self, *, out: PathLike | None = None, trial: int | None = None, **objective: Any
+        self,
+        *,
+        out: PathLike | None = None,
+        trial: int | None = None,
+        plugins: Sequence[LocalPlugin] | None = None,
+        **objective: Any,
     ) -> Self:
         """A fitted copy for another objective, or of one trial alone. Nothing is trained.
 
@@ -338,6 +349,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
             A new or empty folder for the copy's run. It is temporary if not given.
         trial : int, default=None
             Keep this trial of `leaderboard_` alone.
+        plugins : list, default=None
+            Files, modules or specs with further metrics, which `metric` may name.
         **objective
             `metric`, `positive`, and one of `min_precision`, `min_recall`, `max_flag_rate` and
             `costs`, as in the constructor.
@@ -350,21 +363,28 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         if unknown := objective.keys() - vars(Objective()).keys():
             raise TypeError(f"retune() got an unexpected keyword argument {unknown.pop()!r}")
         other = type(self)(**self.get_params(deep=False) | {"out": out})
-        run = retune(self._run(), other._folder(), as_options(objective), trial)
-        other.set_params(**vars(run.settings.objective))
-        return other._adopt(run, Plan.of(run))
+        other.plugins = [*as_list(self.plugins), *as_list(plugins)] if plugins else self.plugins
+        with limited_cores(self.n_jobs):
+            run = retune(
+                self._run(), other._folder(), as_options(objective), trial, as_list(plugins)
+            )
+            other.set_params(**vars(run.settings.objective))
+            return other._adopt(run, Plan.of(run))
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's label by the decision rule, which need not be its most probable class."""
-        return self._fitted().predict(X)
+        with limited_cores(self.n_jobs):
+            return self._fitted().predict(X)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities, with a column for each of `classes_`."""
-        return self._fitted().predict_proba(X)
+        with limited_cores(self.n_jobs):
+            return self._fitted().predict_proba(X)
 
     def explain(self, X: Any, label: object = None) -> pd.DataFrame:
         """Each column's contribution to each row's probability. See `Pipeline.explain`."""
-        return self._fitted().explain(X, label)
+        with limited_cores(self.n_jobs):
+            return self._fitted().explain(X, label)
 
     def _fitted(self) -> Pipeline:
         check_is_fitted(self)

@@ -11,7 +11,7 @@ from automl_core.errors import InputError
 from automl_core.recipe.cost_matrix import read_costs
 from automl_core.task.spans import write_span
 
-_NOT_SETTINGS = ("out", "from_run", "plugins", "client", "verbose", "optuna_sampler")
+_NOT_SETTINGS = ("out", "from_run", "plugins", "client", "debug", "verbose", "optuna_sampler")
 _LISTS = ("features", "text", "models", "samplers", "ignore", "categorical", "entity")
 
 

@@ -41,6 +41,9 @@ plugin = option(
     "--plugin", "plugins", metavar="FILE.py", type=FILE, multiple=True, help="Load this plugin too."
 )
 cluster = option("--cluster", metavar="ADDRESS", help="Run the trials on this Dask scheduler.")
+debug = option(
+    "--debug", is_flag=True, help="Run trials in this process, for print() and breakpoint()."
+)
 
 objective = cloup.option_group(
     "Objective",

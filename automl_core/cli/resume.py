@@ -7,8 +7,8 @@ import cloup
 
 from automl_core.cli import options
 from automl_core.cli.closing import print_closing
-from automl_core.cli.progress import show_progress
-from automl_core.cli.shared import started, warn_of_problems
+from automl_core.cli.shared import keep_to_jobs, started, warn_of_problems
+from automl_core.workflows.progress import show_progress
 
 
 @cloup.command(epilog="Example: automl resume runs/first --time 120")
@@ -16,8 +16,9 @@ from automl_core.cli.shared import started, warn_of_problems
 @cloup.option("--time", "seconds", metavar="S", type=float, help="Search this much longer.")
 @cloup.option("--trials", "n_trials", metavar="N", type=int, help="Run this many more trials.")
 @options.cluster
+@options.debug
 def resume(
-    run_folder: Path, seconds: float | None, n_trials: int | None, cluster: str | None
+    run_folder: Path, seconds: float | None, n_trials: int | None, cluster: str | None, debug: bool
 ) -> None:
     """Go on after a kill, or extend a finished run.
 
@@ -29,7 +30,11 @@ def resume(
     run = Run.open(run_folder)
     plan = Plan.of(run)
     warn_of_problems(plan.registry)
-    with closing(plan.start_pool(cluster)) as pool, show_progress() as report:
+    with (
+        closing(plan.start_pool(cluster, debug)) as pool,
+        show_progress(live=not debug) as report,
+    ):
+        keep_to_jobs(plan.settings.n_jobs)
         from automl_core.workflows import (
             search as workflow,  # Slow, so the workers are started first.
         )

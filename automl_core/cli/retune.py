@@ -7,7 +7,7 @@ import cloup
 
 from automl_core.cli import options
 from automl_core.cli.closing import print_closing
-from automl_core.cli.shared import discover, given
+from automl_core.cli.shared import discover, given, keep_to_jobs
 from automl_core.components.registry import Registry
 
 
@@ -25,6 +25,7 @@ def retune(
     from automl_core.workflows import retune as workflow
 
     old = Run.open(run_folder)
+    keep_to_jobs(old.settings.n_jobs)
     discover(old.local_plugins, plugins)
     run = workflow.retune(old, out, given(objective), trial, plugins)
     print_closing(run, Registry.discover(run.local_plugins))

@@ -11,9 +11,9 @@ from cloup import option, option_group
 
 from automl_core.cli import options
 from automl_core.cli.closing import print_closing
-from automl_core.cli.progress import show_progress
-from automl_core.cli.shared import given, started, warn_of_problems
+from automl_core.cli.shared import given, keep_to_jobs, started, warn_of_problems
 from automl_core.settings import DEVICES
+from automl_core.workflows.progress import show_progress
 
 
 def _parse_gaps(
@@ -112,12 +112,13 @@ def _parse_gaps(
         "n_jobs",
         metavar="N",
         type=int,
-        help="Trials at once; -2 spares a core.  [default: all cores]",
+        help="Cores to use, with a trial on each; -2 spares one.  [default: all]",
     ),
     option(
         "--device", type=click.Choice(DEVICES), help="For networks and XGBoost.  [default: auto]"
     ),
     options.cluster,
+    options.debug,
 )
 def search(
     data: tuple[Path, ...],
@@ -125,6 +126,7 @@ def search(
     from_run: Path | None,
     plugins: tuple[Path, ...],
     cluster: str | None,
+    debug: bool,
     **settings: Any,
 ) -> None:
     """Search samplers, models and parameters, and save the best pipeline.
@@ -135,7 +137,11 @@ def search(
 
     plan = Plan.new(given(settings), plugins, from_run)
     warn_of_problems(plan.registry)
-    with closing(plan.start_pool(cluster)) as pool, show_progress() as report:
+    with (
+        closing(plan.start_pool(cluster, debug)) as pool,
+        show_progress(live=not debug) as report,
+    ):
+        keep_to_jobs(plan.settings.n_jobs)
         from automl_core.table import read_table
         from automl_core.workflows import (
             search as workflow,  # Slow, so the workers are started first.

@@ -13,6 +13,7 @@ from automl_core.cli.output import printable
 from automl_core.components.registry import Entry, LocalPlugin, Registry
 from automl_core.errors import InputError, InputWarning, SearchError, describe
 from automl_core.spelling import as_command
+from automl_core.system.cores import limited_process
 
 
 class _Refusal(click.ClickException):
@@ -58,6 +59,11 @@ def _warnings_as_lines() -> Iterator[None]:
 def started() -> float:
     """When the process began, by `time.monotonic()`."""
     return click.get_current_context().obj or time.monotonic()
+
+
+def keep_to_jobs(n_jobs: int | None) -> None:
+    """Until the command ends, this process too computes on no more cores than `--jobs`."""
+    click.get_current_context().with_resource(limited_process(n_jobs))
 
 
 def warn_of_problems(registry: Registry) -> Registry:

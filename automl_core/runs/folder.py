@@ -249,6 +249,9 @@ class Run:
         return self._usable_models[trial]
 
     def models(self, trial: int) -> list[bytes]:
+        if trial not in self.records:
+            files = self._file(trial, "*")
+            raise DamagedFile(f"One of {files} is damaged or missing. {self._without_trial}")
         with self.reading(self._file(trial, "models"), self._without_trial) as file:
             return pickle.loads(file.read_bytes())
 

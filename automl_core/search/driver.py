@@ -1,5 +1,6 @@
 """The search loop: take the next proposal, submit it, record its result."""
 
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -19,6 +20,8 @@ from automl_core.trials.workers.process import JobFailed
 _TICK = 0.1  # Seconds between looks at `stop`, and between updates of the progress line.
 # A trial that the budget's end stops is not at fault, unless it was this far past its forecast.
 _LATE_FACTOR, _LATE_SECONDS = 3, 1.0
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ class Driver:
     def _submit(self, allotment: Allotment) -> None:
         record = allotment.candidate.record(self._free_number(), allotment.rows)
         trial = self._space.trial(record, self._budget.size.rows, self._budget.features.rows)
-        future = self._pool.submit(trial, allotment.limits)
+        future = self._pool.submit(trial, allotment.limits, self._run.log_path(record.trial))
         self._running[future] = _Running(record, allotment, self._clock.elapsed)
         self._schedule.started(record)
 
@@ -117,6 +120,8 @@ class Driver:
     def _save(self, result: Result) -> None:
         record = replace(result.record, finished_at=self._earlier_seconds + self._clock.elapsed)
         self._run.save_result(replace(result, record=record))
+        name = f"{record.sampler}+{record.model}"
+        logger.info("Trial %d (%s) is %s. %s", record.trial, name, record.status, record.reason)
         self._show(record)
 
     def _show(self, latest: Record | None) -> None:

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
+from automl_core.components.parameters import with_own_names
 from automl_core.components.registry import DISTRIBUTION, Entry, LocalPlugin, Registry
 from automl_core.components.transformers import build_step
 from automl_core.errors import InputError
@@ -21,6 +22,7 @@ from automl_core.space import nearest_point, table_caps
 from automl_core.specs import MetricSpec
 from automl_core.system.versions import pinned
 from automl_core.task.task import Task
+from automl_core.trials.workers.debug import DebugPool
 from automl_core.trials.workers.pool import LocalPool, Pool, default_size
 
 _INHERITED_TRIALS = 8
@@ -59,6 +61,7 @@ class Plan:
         ]
         registry = Registry.discover(local)
         registry.get(MetricSpec, settings.objective.metric)
+        settings = replace(settings, space=with_own_names(settings.space, registry))
         plan = cls(settings, registry, JointSpace.resolve(settings, registry))
         if earlier is None:
             return plan
@@ -124,11 +127,16 @@ class Plan:
             for spec in specs
         ]
 
-    def start_pool(self, cluster: Any = None) -> Pool:
+    def start_pool(self, cluster: Any = None, debug: bool = False) -> Pool:
         """Start the workers, each importing its first model while the caller reads the table.
 
-        `cluster` is the address of a Dask scheduler, or a client of one.
+        `cluster` is the address of a Dask scheduler, or a client of one. With `debug` there are no
+        workers.
         """
+        if debug and cluster is not None:
+            raise InputError("Give only one of --debug and --cluster.")
+        if debug:
+            return DebugPool()
         if cluster is not None:
             if find_spec("distributed") is None:
                 raise InputError(

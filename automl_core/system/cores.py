@@ -25,9 +25,9 @@ def thread_variables(count: int) -> dict[str, str]:
 
 
 @contextmanager
-def limited_cores(count: int | None) -> Iterator[None]:
-    """Inside, our threads, BLAS, OpenMP and Arrow keep to so many cores. `None` is no limit."""
-    if count is None or count >= core_count():
+def limited_cores(n_jobs: int | None) -> Iterator[None]:
+    """Inside, our threads, BLAS, OpenMP and Arrow keep to `n_jobs` cores."""
+    if (count := _binding(n_jobs)) is None:
         yield
         return
     import pyarrow
@@ -43,18 +43,25 @@ def limited_cores(count: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def limited_process(count: int | None) -> Iterator[None]:
+def limited_process(n_jobs: int | None) -> Iterator[None]:
     """For a command, which owns its process: libraries that load inside are limited for good."""
-    limited = count is not None and 0 < count < (os.cpu_count() or 1)
-    added = thread_variables(count or 0).items() if limited else ()
-    unset = {name: value for name, value in added if name not in os.environ}
+    added = {} if (count := _binding(n_jobs)) is None else thread_variables(count)
+    unset = {name: value for name, value in added.items() if name not in os.environ}
     os.environ.update(unset)
     try:
-        with limited_cores(count if limited else None):
+        with limited_cores(count):
             yield
     finally:
         for name in unset:
             del os.environ[name]
+
+
+def _binding(n_jobs: int | None) -> int | None:
+    """The number of cores, if that is fewer than there are. As in joblib, -2 is all but one."""
+    if n_jobs is None:
+        return None
+    count = n_jobs if n_jobs > 0 else max(1, core_count() + 1 + n_jobs)
+    return count if count < core_count() else None
 
 
 def without_openmp_threads() -> AbstractContextManager[Any]:
