@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from automl_core.system.privacy import public_quantiles
 from automl_core.texts import Texts
 
 _MAX_ONE_HOT_LEVELS = 100
@@ -117,12 +118,13 @@ def _common_levels(codes: np.ndarray) -> np.ndarray:
 
 
 def _fit_scales(numbers: np.ndarray) -> np.ndarray:
-    """Per column, centre on the median or on the minimum, whichever leaves it less skewed."""
-    ordered = np.sort(numbers, axis=0)  # Gaps sort last.
-    last = (~np.isnan(numbers)).sum(axis=0).clip(1) - 1
-    places = (np.array([[0.0], [0.1], [0.25], [0.5], [0.75]]) * last).astype(int)
-    least, tenth, lower, median, upper = np.nan_to_num(np.take_along_axis(ordered, places, axis=0))
-    filled = np.where(np.isnan(numbers), median, numbers)
+    """Per column, centre on the median or on the low end, whichever leaves it less skewed.
+
+    The scales are saved, so they rest on rounded values, and on none of the most extreme.
+    """
+    shares = np.array([0, 0.1, 0.25, 0.5, 0.75, 1])
+    least, tenth, lower, median, upper, most = public_quantiles(np.sort(numbers, axis=0), shares)
+    filled = np.where(np.isnan(numbers), median, numbers).clip(least, most)
     fallback = np.abs(filled - median).mean(axis=0)
     fallback[fallback < 1e-30] = 1.0
 

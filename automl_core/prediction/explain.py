@@ -17,6 +17,7 @@ import pandas as pd
 
 from automl_core.coded import Coded
 from automl_core.components.thinning import thin
+from automl_core.system.privacy import public_values
 from automl_core.task.task import Task
 from automl_core.texts import Texts
 
@@ -37,7 +38,7 @@ class Background:
     """A histogram of each native column by class. It holds no row, so it can be passed on.
 
     Attributes:
-        columns, values: Per bin, its native column and its median. Gaps have a bin of their own.
+        columns, values: Per bin, its native column and rounded median. Gaps have their own bin.
         shares: Per class and bin, the share of the class's rows that fall in it.
         frequencies: Per class, its share of all rows.
     """
@@ -58,8 +59,8 @@ class Background:
         most = max(2, min(most, len(rows) // _LEAST_ROWS_A_VALUE))
 
         values, shares = [], []
-        for cells in task.X[rows].T:
-            medians, bins = _histogram(cells, weight, most)
+        for cells, levels in zip(task.X[rows].T, task.levels, strict=True):
+            medians, bins = _histogram(cells, weight, most, is_level=levels > 0)
             counts = np.bincount(y * len(medians) + bins, minlength=task.n_classes * len(medians))
             counts = counts.reshape(task.n_classes, -1)
             smoothed = counts + counts.sum(axis=0) / len(rows)  # One more row, spread as all are.
@@ -70,7 +71,9 @@ class Background:
         return cls(columns, np.concatenate(values), joined, frequencies)
 
 
-def _histogram(cells: np.ndarray, weight: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+def _histogram(
+    cells: np.ndarray, weight: np.ndarray, most: int, is_level: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Each bin's median and each cell's bin, for about `most` bins of equal weight."""
     known = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
     ordered = cells[known]
@@ -82,7 +85,10 @@ def _histogram(cells: np.ndarray, weight: np.ndarray, most: int) -> tuple[np.nda
         above = np.searchsorted(ordered, lows[1:][lows[1:] == lows[:-1]], side="right")
         edges = np.union1d(lows, ordered[above[above < len(ordered)]])
     bounds = np.append(np.searchsorted(ordered, edges), len(ordered))
-    medians = ordered[(bounds[:-1] + bounds[1:]) // 2]
+    middles = (bounds[:-1] + bounds[1:]) // 2
+    medians = ordered[middles]
+    if len(ordered) and not is_level:
+        medians = public_values(ordered[:, None], middles[:, None])[:, 0].astype(np.float32)
     bins = np.where(np.isnan(cells), len(edges), np.searchsorted(edges, cells, side="right") - 1)
     return np.append(medians, np.float32("nan")) if len(known) < len(cells) else medians, bins
 

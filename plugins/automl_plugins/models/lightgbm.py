@@ -1,5 +1,6 @@
 """LightGBM, with native categories and gaps."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -107,7 +108,7 @@ class _Trees:
         }
         runs = [_Run(fold, params, n, self.native_categories) for fold in folds]
         kept = boost_together(runs, context, self.rounds, params["learning_rate"])
-        return [LightGBMPredictor(run.booster.model_to_string(num_iteration=kept)) for run in runs]
+        return [LightGBMPredictor(_model_text(run.booster, kept)) for run in runs]
 
 
 class _Run:
@@ -140,3 +141,13 @@ class _Run:
             return None
         _, _, value, higher_is_better = results[0][:4]
         return 1 - value if higher_is_better else value
+
+
+def _model_text(booster: lightgbm.Booster, rounds: int) -> str:
+    """LightGBM lists each column's least and greatest value, which are some row's own.
+
+    Prediction does not read that list, but loading needs an entry for each column.
+    """
+    blank = "feature_infos=" + " ".join(["none"] * booster.num_feature())
+    text = booster.model_to_string(num_iteration=rounds)
+    return re.sub(r"(?m)^feature_infos=.*$", blank, text, count=1)
