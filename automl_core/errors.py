@@ -1,6 +1,8 @@
 """The failures that users see as one line, with no traceback."""
 
+import inspect
 import sys
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 from traceback import walk_tb
@@ -23,6 +25,14 @@ class SearchError(RuntimeError):
 
 class SkipTrial(Exception):
     """Raised by a component that does not suit the table. The leaderboard shows the reason."""
+
+
+def warn(message: str) -> None:
+    """Give an `InputWarning`, from the line of the user's program that called this package."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, InputWarning, stacklevel=level)
 
 
 def unknown_name(kind: str, name: object, known: Iterable[object]) -> InputError:

@@ -1,7 +1,7 @@
 """The object in `pipeline.joblib`. Saved files name this class and its module, so neither moves."""
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +24,9 @@ from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import core_count, without_openmp_threads
 from automl_core.system.integrity import DamagedFile, sealed, unsealed
 from automl_core.system.versions import installed_version
-from automl_core.table import Labels, Schema, as_frame, load_table, read_table
+from automl_core.table import Labels, Schema, load_table, read_table
+from automl_core.table.frames import as_cells, as_trained
+from automl_core.table.intake import Intake
 from automl_core.table.trained import Conventions, Trained
 
 if TYPE_CHECKING:
@@ -140,7 +142,8 @@ class Pipeline:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, as every scikit-learn classifier gives. `automl evaluate` says far more."""
-        return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
+        hits = self.predict(X) == np.ravel(as_cells(y, "target", X))
+        return float(np.average(hits, weights=as_cells(sample_weight, "weight", X)))
 
     def explain(self, X: Any, label: object = None, history: Any = None) -> pd.DataFrame:
         """Each used column's contribution to each row's probability of the positive class.
@@ -162,16 +165,7 @@ class Pipeline:
 
     def as_frame(self, X: Any) -> pd.DataFrame:
         """Columns are matched by name or, where `X` has no names, by position."""
-        frame = as_frame(X)
-        named = any(isinstance(name, str) for name in getattr(X, "column_names", None) or ())
-        if named or any(isinstance(name, str) for name in getattr(X, "columns", ())):
-            return frame
-        if frame.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input. Give it the training columns, in order."
-            )
-        return frame.set_axis(self.feature_names_in_, axis=1)
+        return as_trained(X, self.feature_names_in_, self.schema.inputs)
 
     def history(self, *tables: Any) -> History:
         """Index earlier events once, from tables or files. Its `add` takes more, and late labels.
@@ -204,7 +198,21 @@ class Pipeline:
         return None if self.state.recall is None else self._training_history
 
     def code(self, frame: pd.DataFrame, history: Any = None) -> Coded:
-        past, native = self.as_history(history), self.schema.encode(frame)
+        """New rows, as models take them. What does not fit training is refused or warned of."""
+        return self._completed(frame, self.as_history(history), self.schema.read(frame))
+
+    def code_batches(
+        self, batches: Iterable[pd.DataFrame], history: Any = None, intake: Intake | None = None
+    ) -> Iterator[tuple[pd.DataFrame, Coded]]:
+        """`code` for the batches of one file, with one warning for a column that does not fit.
+
+        With an `intake`, what does not fit is only counted there.
+        """
+        past = self.as_history(history)
+        for batch, native in self.schema.read_batches(batches, intake):
+            yield batch, self._completed(batch, past, native)
+
+    def _completed(self, frame: pd.DataFrame, past: History | None, native: np.ndarray) -> Coded:
         if past is not None and len(frame):
             past.fill(native[:, -len(self.schema.recalled) :], frame)
         return self.schema.coded(frame, native)
@@ -270,7 +278,7 @@ class Pipeline:
             estimator_type="classifier",
             target_tags=TargetTags(required=True),
             classifier_tags=ClassifierTags(),
-            input_tags=InputTags(allow_nan=True, string=True),
+            input_tags=InputTags(allow_nan=True, string=True, sparse=True),
         )
 
 

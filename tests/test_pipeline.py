@@ -5,7 +5,7 @@ from sklearn import metrics
 from sklearn.calibration import CalibrationDisplay
 from sklearn.inspection import PartialDependenceDisplay, permutation_importance
 
-from automl_core import InputError, Pipeline
+from automl_core import InputError, InputWarning, Pipeline
 from tests import commands, tables
 
 
@@ -37,7 +37,8 @@ def test_columns_are_matched_by_name_or_else_by_position(pipeline, X):
 
 @pytest.mark.parametrize("amount", [np.inf, -np.inf, 1e300, np.nan])
 def test_wild_values_give_finite_probabilities(pipeline, X, amount):
-    proba = pipeline.predict_proba(X.assign(amount=amount, shop="never seen"))
+    with pytest.warns(InputWarning):
+        proba = pipeline.predict_proba(X.head(10).assign(amount=amount, shop="never seen"))
     assert proba.sum(axis=1) == pytest.approx(1)
 
 

@@ -1,7 +1,6 @@
 """Checking new rows against training: what does not fit is counted and named, or refused."""
 
 import math
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from heapq import nlargest
 
 import numpy as np
 
-from automl_core.errors import InputError, InputWarning
+from automl_core.errors import InputError, warn
 from automl_core.table.columns import Category, Column, Number, Reading
 from automl_core.table.names import listed
 from automl_core.table.profile import FEW_LEVELS, Gauge, Profile
@@ -110,7 +109,7 @@ class Intake:
         if others := names[_COLUMNS_NAMED:]:
             messages.append(f"These columns are unlike training's too: {listed(others, 20)}.")
         for message in messages:
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(message)
 
     def _is_short_list(self, place: int) -> bool:
         profile = self._profiles[place]

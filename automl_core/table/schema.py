@@ -99,9 +99,12 @@ class Schema:
         return native
 
     def read_batches(
-        self, batches: Iterable[pd.DataFrame]
+        self, batches: Iterable[pd.DataFrame], intake: Intake | None = None
     ) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
         """Each batch with its native view. Together they are judged as one call of `read`."""
+        if intake is not None:
+            yield from ((batch, self.read(batch, intake)) for batch in batches)
+            return
         intake, batches = self.intake(), iter(batches)
         upcoming = next(batches, None)
         while (batch := upcoming) is not None:

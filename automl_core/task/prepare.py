@@ -69,7 +69,7 @@ def prepare_task(
     period = None if time is None else np.unique(time, return_inverse=True)[1].astype(np.int32)
 
     task = Task(
-        schema=schema.to_state(),
+        schema=schema.profiled(X, time).to_state(),
         names=schema.names,
         levels=schema.levels,
         labels=labels.to_state(),

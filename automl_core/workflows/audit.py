@@ -99,8 +99,7 @@ def _new_rows(
     coded: list[Coded] = []
     proba = np.empty((0, len(pipeline.classes_)))
     rows = 0
-    for batch in batches:
-        encoded = pipeline.code(batch)
+    for batch, encoded in pipeline.code_batches(batches):
         predicted = pipeline.proba_of(encoded)
         best = _likeliest(predicted, classes, top)
         leaders = pd.concat([leaders, _as_written(batch.iloc[best], pipeline, keep)])

@@ -39,8 +39,8 @@ def predict_file(
     added = ["prediction", *(f"p_{name}" for name in names)]
     read = partial(read_batches, data, sheet, keep, encoding=encoding, trained=pipeline.trained)
     past = history_for(pipeline, history, read())
-    for batch in read():
+    for batch, coded in pipeline.code_batches(read(), past):
         kept = kept_columns(batch, keep, beside=added)
-        proba = pipeline.predict_proba(batch, past)
+        proba = pipeline.proba_of(coded)
         columns = [np.array(names, dtype=object)[pipeline.decide(proba)], *proba.T]
         yield kept.assign(**dict(zip(added, columns, strict=True)))

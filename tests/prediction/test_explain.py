@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from automl_core import InputError
+from automl_core import InputError, InputWarning
 from tests import tables
 from tests.commands import pipeline, toy_search
 
@@ -42,7 +42,8 @@ def test_a_row_is_explained_alike_in_any_batch(model, rows):
 
 def test_odd_cells_get_finite_contributions(model, rows):
     odd = rows.head(3).assign(amount=[np.inf, np.nan, -1e300], shop="never seen")
-    assert np.isfinite(model.explain(odd).to_numpy()).all()
+    with pytest.warns(InputWarning):
+        assert np.isfinite(model.explain(odd).to_numpy()).all()
 
 
 def test_an_unknown_class_is_refused_with_the_nearest(model, rows):
