@@ -70,8 +70,19 @@ class FittedClassifier:
 class ClassifierLearner:
     """Trains a copy of a scikit-learn classifier on each fold. It never sees the watch rows.
 
-    A classifier that takes no `sample_weight` gets rows drawn in proportion to their weights.
-    `store` turns each fitted classifier into the predictor to keep, such as its arrays alone.
+    Parameters
+    ----------
+    estimator : classifier
+        One that takes no `sample_weight` gets rows drawn in proportion to their weights.
+    input : {"dense", "native"}, default="dense"
+        The view of `Features` that it is handed.
+    store : callable, default=None
+        Turns each fitted classifier into the predictor to keep, such as its arrays alone.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> learner = ClassifierLearner(DecisionTreeClassifier(), input="native")
     """
 
     estimator: Any

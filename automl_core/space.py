@@ -36,7 +36,26 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Float(Parameter):
-    """A number from `low` to `high`. `cap` names a size of the table that also bounds it."""
+    """A number in a range.
+
+    Parameters
+    ----------
+    low, high : float
+        The ends of the range, both included.
+    log : bool, default=False
+        Whether it is drawn on a logarithmic scale.
+    default : float, default=None
+        Its value in a start that does not set it: the middle if not given.
+    cap : {"rows", "tenth_of_rows", "columns", "neighbours"}, default=None
+        A size of the table that also bounds it.
+    when : dict, default={}
+        By earlier parameter, the values under which this one applies.
+
+    Examples
+    --------
+    >>> Float(0.01, 1.0, log=True).nearest(5)
+    1.0
+    """
 
     low: float
     high: float
@@ -66,7 +85,26 @@ class Float(Parameter):
 
 @dataclass(frozen=True)
 class Int(Float):
-    """A whole number from `low` to `high`, both included."""
+    """A whole number in a range.
+
+    Parameters
+    ----------
+    low, high : int
+        The ends of the range, both included.
+    log : bool, default=False
+        Whether it is drawn on a logarithmic scale.
+    default : int, default=None
+        Its value in a start that does not set it: the middle if not given.
+    cap : {"rows", "tenth_of_rows", "columns", "neighbours"}, default=None
+        A size of the table that also bounds it.
+    when : dict, default={}
+        By earlier parameter, the values under which this one applies.
+
+    Examples
+    --------
+    >>> Int(2, 8, default=3).nearest(None)
+    3
+    """
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -79,7 +117,20 @@ class Int(Float):
 
 @dataclass(frozen=True)
 class Choice(Parameter):
-    """One of a list of strings, numbers, booleans or `None`. The first is the default."""
+    """One of a list of values.
+
+    Parameters
+    ----------
+    values : sequence
+        Strings, numbers, booleans or `None`. The first is the default.
+    when : dict, default={}
+        By earlier parameter, the values under which this one applies.
+
+    Examples
+    --------
+    >>> Choice(["gini", "entropy"]).nearest(None)
+    'gini'
+    """
 
     values: Sequence[Any]
 
@@ -96,7 +147,20 @@ class Choice(Parameter):
 
 @dataclass(frozen=True)
 class Fixed(Parameter):
-    """A value that is passed to the component but not searched."""
+    """A value that is passed to the component but not searched.
+
+    Parameters
+    ----------
+    value : object
+        What the component is given.
+    when : dict, default={}
+        By earlier parameter, the values under which this one applies.
+
+    Examples
+    --------
+    >>> Fixed(100).nearest(5)
+    100
+    """
 
     value: Any
 
@@ -109,11 +173,21 @@ Space = Mapping[str, Parameter]
 
 @dataclass(frozen=True, kw_only=True)
 class Start:
-    """A configuration to try before the search proper. Missing parameters take their defaults.
+    """A configuration to try before the search proper.
 
-    For a model, `cost` is roughly the core-seconds that five folds of 5,000 rows, 20 columns and
-    two classes take. For a sampler, it is the factor by which it multiplies a model's cost.
-    Starts run in order of `priority`, lowest first.
+    Parameters
+    ----------
+    params : dict, default={}
+        Its values. Missing parameters take their defaults.
+    cost : float, default=1.0
+        For a model, roughly the core-seconds that five folds of 5,000 rows, 20 columns and two
+        classes take. For a sampler, the factor by which it multiplies a model's cost.
+    priority : float, default=3.0
+        Starts run in order of this, lowest first.
+
+    Examples
+    --------
+    >>> start = Start(params={"depth": 4}, cost=2.0, priority=1)
     """
 
     params: Mapping[str, Any] = field(default_factory=dict)

@@ -52,26 +52,71 @@ class TunableSpec(Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class SamplerSpec(TunableSpec):
-    """A `Sampler`, or any imbalanced-learn sampler."""
+    """Registers a `Sampler`, or any imbalanced-learn sampler.
+
+    Parameters
+    ----------
+    name : str
+        What users call it: letters, digits, `_` and `-`.
+    target : str or callable
+        "module:name", imported on first use, or the class or function itself.
+    summary : str, default=""
+        Its line in `automl plugins list`.
+    space : dict, default={}
+        By keyword of `target`, the `Float`, `Int`, `Choice` or `Fixed` that it is drawn from.
+    starts : sequence of Start, default=(Start(),)
+        The configurations to try first.
+    max_rows : int, default=None
+        The most training rows that it is given, if more gain little for what they cost.
+
+    Examples
+    --------
+    >>> spec = SamplerSpec(name="enn", target="imblearn.under_sampling:EditedNearestNeighbours")
+    """
 
     kind = "sampler"
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSpec(TunableSpec):
-    """A `Learner`, or any scikit-learn classifier.
+    """Registers a `Learner`, or any scikit-learn classifier.
 
-    `input` is the view of `Features` that a plain classifier is handed, and whose width a model's
-    cost grows with. A model that `memorises` training rows is ranked, but goes into the saved
-    pipeline only when the user names it. Its time grows as the number of classes to the power of
-    `class_exponent`. `column_gains` is "module:name" of a quick `f(rows, columns, n_classes)` that
-    gives the importance of those native columns, by which any trial may select columns.
+    Parameters
+    ----------
+    name : str
+        What users call it: letters, digits, `_` and `-`.
+    target : str or callable
+        "module:name", imported on first use, or the class or function itself.
+    summary : str, default=""
+        Its line in `automl plugins list`.
+    space : dict, default={}
+        By keyword of `target`, the `Float`, `Int`, `Choice` or `Fixed` that it is drawn from.
+    starts : sequence of Start, default=(Start(),)
+        The configurations to try first.
+    max_rows : int, default=None
+        The most training rows that it is given, if more gain little for what they cost.
+    input : {"dense", "native"}, default="dense"
+        The view of `Features` that a plain classifier is handed, and whose width its cost grows
+        with.
+    memorises : bool, default=False
+        Whether it keeps training rows. It is then ranked, but saved only when the user names it.
+    class_exponent : float, default=0.3
+        Its time grows as the number of classes to this power. Most models only widen their output.
+    column_gains : str, default=None
+        "module:name" of a quick `f(rows, columns, n_classes)` that gives the importance of those
+        native columns, by which any trial may select columns.
+
+    Examples
+    --------
+    >>> from automl_core import Float
+    >>> space = {"alpha": Float(0.01, 100, log=True)}
+    >>> spec = ModelSpec(name="ridge", target="sklearn.linear_model:RidgeClassifier", space=space)
     """
 
     kind = "model"
     input: Literal["dense", "native"] = "dense"
     memorises: bool = False
-    class_exponent: float = 0.3  # Most models only widen their output.
+    class_exponent: float = 0.3
     column_gains: str | None = None
 
     def __post_init__(self) -> None:
@@ -82,13 +127,34 @@ class ModelSpec(TunableSpec):
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureSpec(TunableSpec):
-    """A `FeatureStep`, or any scikit-learn transformer. It adds columns for every model.
+    """Registers a `FeatureStep`, or any scikit-learn transformer, to add columns for all models.
 
-    Attributes:
-        input: What a plain transformer is handed: a view of `Features`, or each text column.
-        needs: What a table must have for it to take part. `input="text"` implies text.
-        optional: Whether the search tries trials without it too.
-        by_default: Whether it takes part when `--features` does not name it.
+    Parameters
+    ----------
+    name : str
+        What users call it: letters, digits, `_` and `-`.
+    target : str or callable
+        "module:name", imported on first use, or the class or function itself.
+    summary : str, default=""
+        Its line in `automl plugins list`.
+    space : dict, default={}
+        By keyword of `target`, the `Float`, `Int`, `Choice` or `Fixed` that it is drawn from.
+    starts : sequence of Start, default=(Start(),)
+        The configurations to try first.
+    max_rows : int, default=None
+        The most training rows that it is given, if more gain little for what they cost.
+    input : {"dense", "native", "text"}, default="dense"
+        What a plain transformer is handed: a view of `Features`, or each text column.
+    needs : {"text", "numbers", "history"}, default=None
+        What a table must have for it to take part. `input="text"` implies text.
+    optional : bool, default=True
+        Whether the search tries trials without it too.
+    by_default : bool, default=True
+        Whether it takes part when `features` does not name it.
+
+    Examples
+    --------
+    >>> spec = FeatureSpec(name="pca", target="sklearn.decomposition:PCA")
     """
 
     kind = "feature"
@@ -111,9 +177,27 @@ class FeatureSpec(TunableSpec):
 
 @dataclass(frozen=True, kw_only=True)
 class MetricSpec(Spec):
-    """A score: `f(y_true, y_pred)`, `f(confusion)` or `f(y_true, proba)`, as `takes` says.
+    """Registers a score.
 
     Classes are coded 0, 1, ... With two, the positive class is 1 and `proba` is its column alone.
+
+    Parameters
+    ----------
+    name : str
+        What users call it: letters, digits, `_` and `-`.
+    target : str or callable
+        "module:name", imported on first use, or the class or function itself.
+    summary : str, default=""
+        Its line in `automl plugins list`.
+    takes : {"labels", "confusion", "proba"}
+        Whether it is `f(y_true, y_pred)`, `f(confusion)` or `f(y_true, proba)`.
+    maximize : bool
+        Whether a higher score is better.
+
+    Examples
+    --------
+    >>> target = "sklearn.metrics:jaccard_score"
+    >>> spec = MetricSpec(name="jaccard", target=target, takes="labels", maximize=True)
     """
 
     kind = "metric"

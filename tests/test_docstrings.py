@@ -6,19 +6,31 @@ import re
 
 import pytest
 
+import automl_core
+import automl_plugins
 from automl_core import AutoMLClassifier
 
-CLASSES = [AutoMLClassifier]
+# What users construct. The other public classes are handed to a plugin by the host.
+_CONSTRUCTED = (
+    "AutoMLClassifier ClassifierLearner SamplerSpec ModelSpec FeatureSpec MetricSpec "
+    "Float Int Choice Fixed Start"
+)
+CLASSES = [getattr(automl_core, name) for name in _CONSTRUCTED.split()]
+# The estimators' own tests run their examples.
+ESTIMATORS = [getattr(automl_plugins, name) for name in automl_plugins.__all__]
 
 
 def described(documented):
     """By name, the text after the colon in the docstring's Parameters section."""
     section = inspect.getdoc(documented).partition("Parameters\n----------\n")[2]
     section = re.split(r"\n\w+\n-{3,}\n", section)[0]
-    return dict(re.findall(r"^(\w+) : (.+)\n    \S", section, re.MULTILINE))
+    entries = re.findall(r"^([\w, ]+) : (.+)\n    \S", section, re.MULTILINE)
+    return {name: text for names, text in entries for name in names.split(", ")}
 
 
-@pytest.mark.parametrize("documented", [*CLASSES, AutoMLClassifier.fit, AutoMLClassifier.retune])
+@pytest.mark.parametrize(
+    "documented", [*CLASSES, *ESTIMATORS, AutoMLClassifier.fit, AutoMLClassifier.retune]
+)
 def test_every_parameter_is_described_with_its_default(documented):
     parameters = {
         name: each
@@ -34,7 +46,10 @@ def test_every_parameter_is_described_with_its_default(documented):
 
 @pytest.mark.parametrize("documented", CLASSES)
 def test_each_class_has_an_example_that_runs(documented):
-    test = doctest.DocTestParser().get_doctest(documented.__doc__, {}, documented.__name__, "", 0)
+    names = {documented.__name__: documented}
+    test = doctest.DocTestParser().get_doctest(
+        documented.__doc__, names, documented.__name__, "", 0
+    )
     failed, attempted = doctest.DocTestRunner().run(test)
     assert attempted
     assert not failed

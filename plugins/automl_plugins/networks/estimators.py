@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from automl_core import Features, InputError, Learner
+from automl_plugins.docstrings import describes_parameters
 from automl_plugins.networks.learners import LLT, Auditor, ResNet
 from automl_plugins.networks.settings import AuditorSettings, LLTSettings, ResNetSettings
 from automl_plugins.samplers.cascade import Cascade
@@ -30,17 +31,29 @@ class _NetworkClassifier(LearnerClassifier):
         return learner(**{field.name: getattr(self, field.name) for field in fields(learner)})
 
 
+@describes_parameters(
+    width=("int", "The units of each hidden layer."),
+    sparsity=("float", "The L1 penalty on each input's gate, which shuts out noise. 0 is off."),
+)
 @dataclass(kw_only=True, eq=False, repr=False)
 class ResNetClassifier(_NetworkClassifier, ResNetSettings):
-    """Zuo and Fan's residual network. `ResNetSettings` describes its parameters.
+    """Zuo and Fan's residual network.
 
-    It holds out `validation_fraction` of each class to choose the epoch whose weights it keeps.
+    {parameters}
 
-    Example:
-        >>> from sklearn.datasets import make_blobs
-        >>> X, y = make_blobs([100, 20], random_state=1)
-        >>> ResNetClassifier(activation="tanh", random_state=0).fit(X, y).score(X, y)
-        1.0
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    loss_curves_ : ndarray
+        A row per epoch: the training loss, then the validation loss if there is one.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs([100, 20], random_state=1)
+    >>> ResNetClassifier(activation="tanh", random_state=0).fit(X, y).score(X, y)
+    1.0
     """
 
     validation_fraction: float | None = 0.3
@@ -54,21 +67,34 @@ class ResNetClassifier(_NetworkClassifier, ResNetSettings):
         return self._network(ResNet)
 
 
+@describes_parameters(
+    width=("int", "The units that each step decides with."),
+    sparsity=("float", "The weight of the masks' entropy in the loss."),
+)
 @dataclass(kw_only=True, eq=False, repr=False)
 class LLTClassifier(_NetworkClassifier, StagedClassifier, LLTSettings):
     """The whole method of Yang et al.: an LLT network at each stage of cascade under-sampling.
 
-    `LLTSettings` describes the network's parameters, and `CascadeClassifier` the cascade's.
+    {parameters}
 
-    Attributes:
-        feature_importances_: `row_importances`, averaged over a sample of the training rows.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        `row_importances`, averaged over a sample of the training rows.
+    stage_counts_ : ndarray of shape (n_stages, n_classes)
+        The training rows of each class at each stage.
+    stage_weights_ : ndarray of shape (n_stages,)
+        Each stage's share of the result.
 
-    Example:
-        >>> from sklearn.datasets import make_blobs
-        >>> X, y = make_blobs([100, 20], random_state=1)
-        >>> model = LLTClassifier(n_stages=2, epochs=2, random_state=0).fit(X, y)
-        >>> model.step_masks(X).shape
-        (120, 3, 2)
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs([100, 20], random_state=1)
+    >>> model = LLTClassifier(n_stages=2, epochs=2, random_state=0).fit(X, y)
+    >>> model.step_masks(X).shape
+    (120, 3, 2)
     """
 
     n_stages: int = 3
@@ -104,16 +130,25 @@ class LLTClassifier(_NetworkClassifier, StagedClassifier, LLTSettings):
         return cascade.wrap(self._network(LLT))
 
 
+@describes_parameters()
 @dataclass(kw_only=True, eq=False, repr=False)
 class AttentionAuditor(_NetworkClassifier, AuditorSettings):
-    """Zhang and Li's detector of wrong records. `AuditorSettings` describes its parameters.
+    """Zhang and Li's detector of wrong records.
 
-    Example:
-        >>> from sklearn.datasets import make_blobs
-        >>> X, y = make_blobs([100, 20], random_state=1)
-        >>> months = np.arange(120) % 3
-        >>> AttentionAuditor(random_state=0).fit(X, y, period=months).attention(X).shape
-        (120, 2)
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs([100, 20], random_state=1)
+    >>> months = np.arange(120) % 3
+    >>> AttentionAuditor(random_state=0).fit(X, y, period=months).attention(X).shape
+    (120, 2)
     """
 
     def fit(

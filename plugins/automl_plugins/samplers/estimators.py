@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags, get_tags
 
 from automl_core import ClassifierLearner, Learner
+from automl_plugins.docstrings import describes_parameters
 from automl_plugins.samplers.cascade import Cascade
 from automl_plugins.samplers.staged import StagedPredictor
 from automl_plugins.standalone import LearnerClassifier
@@ -44,6 +45,7 @@ class StagedClassifier(LearnerClassifier):
         return self.classes_[codes]
 
 
+@describes_parameters()
 class CascadeClassifier(StagedClassifier):
     """Cascade under-sampling around any classifier (Yang et al., 2023).
 
@@ -51,20 +53,25 @@ class CascadeClassifier(StagedClassifier):
     larger classes' correctly classified rows, so that the last stage sees balanced classes. The
     result is a weighted mean of the stages' probabilities.
 
-    Args:
-        estimator: Any scikit-learn classifier; by default a decision tree. It is handed the
-            numbers of `X` unscaled, and class codes from 0.
-        n_stages: The number of classifiers, at least 2.
-        balance: The share of each class's excess over the smallest to delete.
-        weighting: "uniform", or "gmean" to weight each stage by its G-mean on a fifth of the
-            rows, which no stage then trains on.
-        random_state: Seeds the draws, and `estimator` unless it has a seed of its own.
+    {parameters}
 
-    Example:
-        >>> from sklearn.datasets import make_blobs
-        >>> X, y = make_blobs([100, 20], random_state=1)
-        >>> CascadeClassifier(n_stages=3, random_state=0).fit(X, y).stage_counts_.tolist()
-        [[100, 20], [60, 20], [20, 20]]
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    estimators_ : list
+        The fitted classifier of each stage.
+    stage_counts_ : ndarray of shape (n_stages, n_classes)
+        The training rows of each class at each stage.
+    stage_weights_ : ndarray of shape (n_stages,)
+        Each stage's share of the result.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs([100, 20], random_state=1)
+    >>> CascadeClassifier(n_stages=3, random_state=0).fit(X, y).stage_counts_.tolist()
+    [[100, 20], [60, 20], [20, 20]]
     """
 
     def __init__(

@@ -8,27 +8,34 @@ from imblearn.utils import check_target_type
 from sklearn.utils.validation import validate_data
 
 from automl_core import ClassifierLearner, Context, Features, Fold, Rows
+from automl_plugins.docstrings import describes_parameters
 from automl_plugins.samplers.cascade import Cascade
 from automl_plugins.samplers.estimators import accepts_gaps, stage_classifier
 from automl_plugins.samplers.staged import combine
 from automl_plugins.standalone import seed_from
 
 
+@describes_parameters()
 class CascadeUnderSampler(BaseSampler):
     """Returns the rows that the last stage of a `CascadeClassifier` would train on.
 
     Only correctly classified rows are deleted, so on a hard table the result can stay unbalanced.
-    The parameters are those of `CascadeClassifier`.
 
-    Attributes:
-        sample_indices_: The numbers of the rows that were kept.
-        stage_counts_: The rows of each class (columns, in sorted order) at each stage (rows).
+    {parameters}
 
-    Example:
-        >>> from sklearn.datasets import make_blobs
-        >>> X, y = make_blobs([100, 20], random_state=1)
-        >>> np.bincount(CascadeUnderSampler(random_state=0).fit_resample(X, y)[1]).tolist()
-        [20, 20]
+    Attributes
+    ----------
+    sample_indices_ : ndarray
+        The positions of the rows that were kept.
+    stage_counts_ : ndarray of shape (n_stages, n_classes)
+        The training rows of each class at each stage.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs([100, 20], random_state=1)
+    >>> np.bincount(CascadeUnderSampler(random_state=0).fit_resample(X, y)[1]).tolist()
+    [20, 20]
     """
 
     # The classes' sizes follow from `balance`, and `Cascade` validates the parameters.
