@@ -11,7 +11,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import cloudpickle
 import numpy as np
 
 from automl_core.components.registry import Entry
@@ -25,6 +24,7 @@ from automl_core.runs.manifest import Manifest
 from automl_core.settings import Settings
 from automl_core.system.files import atomic_file, read_json, write_bytes, write_json
 from automl_core.system.integrity import Checksums, DamagedFile
+from automl_core.system.pickling import dumps_with_file_names
 from automl_core.system.shell import quoted
 from automl_core.task.task import Task
 from automl_core.trials.record import Record
@@ -111,7 +111,7 @@ class Run:
     def save_plugins(self, local_plugins: list[Entry]) -> None:
         if local_plugins:
             entries = [(entry.spec, entry.source) for entry in local_plugins]
-            self._write(self.folder / "plugins.pickle", cloudpickle.dumps(entries))
+            self._write(self.folder / "plugins.pickle", dumps_with_file_names(entries))
 
     def copy_to(self, other: "Run") -> None:
         """Give another folder this run's data and trials, but neither manifest nor outputs."""

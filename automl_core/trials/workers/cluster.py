@@ -14,11 +14,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import distributed
 
 from automl_core.errors import InputError, describe
 from automl_core.system.machine import usable_memory, visible_gpus
+from automl_core.system.pickling import dumps_with_file_names
 from automl_core.trials.workers.process import Answer, Job, JobFailed, Limits, WorkerGroup
 
 _CONNECT_SECONDS = 10
@@ -51,7 +51,7 @@ class ClusterPool:
             self._client.register_plugin(_janitor(self._client.id, self._name), name=self._name)
             files = {path.name: path.read_bytes() for path in workbench.task_folder.iterdir()}
             self._register(_Station(files), self._name)
-        self._register(_Workbench(cloudpickle.dumps(workbench)), f"{self._name}-workbench")
+        self._register(_Workbench(dumps_with_file_names(workbench)), f"{self._name}-workbench")
 
     def _register(self, plugin: distributed.WorkerPlugin, name: str) -> None:
         self._client.register_plugin(plugin, name=name)
@@ -59,7 +59,9 @@ class ClusterPool:
             self._registered.append(name)
 
     def submit(self, job: Job, limits: Limits, log: Path | None = None) -> Future[Any]:
-        task = self._client.submit(_call, self._name, cloudpickle.dumps(job), limits, pure=False)
+        task = self._client.submit(
+            _call, self._name, dumps_with_file_names(job), limits, pure=False
+        )
         self._tasks.add(task)
         return self._threads.submit(lambda: self._answer(task, limits).unwrap(log))
 
@@ -158,7 +160,7 @@ class _Workbench(distributed.WorkerPlugin):
     def local(self, folder: Path) -> bytes:
         """The workbench, pointed at this machine's copy of the task."""
         if self._local is None:
-            self._local = cloudpickle.dumps(
+            self._local = dumps_with_file_names(
                 replace(pickle.loads(self._pickled), task_folder=folder)
             )
         return self._local

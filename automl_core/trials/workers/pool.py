@@ -5,10 +5,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Protocol
 
-import cloudpickle
-
 from automl_core.system.cores import core_count
 from automl_core.system.machine import usable_memory, visible_gpus
+from automl_core.system.pickling import dumps_with_file_names
 from automl_core.trials.workers.process import LEAST_WORKER_MEMORY, Job, Limits, WorkerGroup
 
 
@@ -49,13 +48,13 @@ class LocalPool:
         self._gpus = visible_gpus()
         self._workers = WorkerGroup(imports, usable_memory(), self._gpus)
         self._threads = ThreadPoolExecutor(self.size)
-        self._shared = cloudpickle.dumps(None)
+        self._shared = dumps_with_file_names(None)
 
     def has_gpus(self) -> bool:
         return bool(self._gpus)
 
     def share(self, workbench: Any) -> None:
-        self._shared = cloudpickle.dumps(workbench)
+        self._shared = dumps_with_file_names(workbench)
 
     def submit(self, job: Job, limits: Limits, log: Path | None = None) -> Future[Any]:
         shared = self._shared

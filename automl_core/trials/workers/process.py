@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
 
-import cloudpickle
 import psutil
 
 from automl_core.system.cores import thread_variables
 from automl_core.system.files import write_bytes
+from automl_core.system.pickling import dumps_with_file_names
 
 Job = Callable[[Any, float | None], Any]
 
@@ -93,7 +93,7 @@ class Worker:
             self._end()
             self._start()
         deadline = None if limits.soft is None else time.monotonic() + limits.soft
-        message = cloudpickle.dumps((None if shared == self._has else shared, job, deadline))
+        message = dumps_with_file_names((None if shared == self._has else shared, job, deadline))
         done, verdicts = threading.Event(), cast(list[str], [])
         guard = threading.Thread(target=self._guard, args=(limits.hard, done, verdicts))
         guard.start()
