@@ -22,7 +22,7 @@ class Objective:
     """What the decision rule aims for. `costs[true][predicted]` is keyed by class name."""
 
     metric: str = "gmean"
-    positive: str | None = None
+    positive: str | Sequence[str] | None = None
     min_precision: float | None = None
     min_recall: float | None = None
     max_flag_rate: float | None = None
@@ -35,6 +35,11 @@ class Objective:
             value = getattr(self, name)
             if value is not None and not 0 < value <= 1:
                 raise InputError(f"{option_name(name)} is a share such as 0.8, not {value}.")
+
+    @property
+    def positives(self) -> list[str]:
+        """The labels that were named as positive. Several count as one."""
+        return [self.positive] if isinstance(self.positive, str) else list(self.positive or ())
 
     @property
     def aims(self) -> list[str]:
@@ -70,6 +75,7 @@ class Settings:
     missing: Mapping[str, Sequence[str]] = field(default_factory=dict)
     unlabelled_as: str | None = None
     min_class_rows: int | None = None
+    grades: Sequence[str] = ()
 
     folds: int | None = None
     repeats: int = 1

@@ -180,6 +180,8 @@ class MetricSpec(Spec):
     """Registers a score.
 
     Classes are coded 0, 1, ... With two, the positive class is 1 and `proba` is its column alone.
+    With `--grades` the codes follow the grades. A metric that `needs_grades` is refused for classes
+    that have no order.
 
     Parameters
     ----------
@@ -203,6 +205,7 @@ class MetricSpec(Spec):
     kind = "metric"
     takes: Literal["labels", "confusion", "proba"]
     maximize: bool
+    needs_grades: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

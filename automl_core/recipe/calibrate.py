@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from automl_core.recipe.outlook import Outlook
 _SLOPE_RANGE = (0.02, 8.0)
 _SLOPE_PRIOR = 0.5  # In rows' worth of evidence that the slope is 1.
 _LEAST_FLOOR = 1e-9
+# How far a model may follow its prior, and how far a change of the class shares.
+_FOLLOWS = np.array(list(product(np.linspace(0, 1, 21), repeat=2)))
 _LEAN_TO_USUAL = 0.01  # As much evidence as log-odds that differ by 0.14 between blocks.
 
 
@@ -52,7 +55,8 @@ def level(raw: np.ndarray, held: HeldOut) -> np.ndarray:
     if spread.max() < 1e-7 and sizes.max() > 1:  # No fold's model tells any two rows apart.
         return np.tile(held.shares, (len(raw), 1))
     offsets = _centred(np.log(held.priors + _LEAST_FLOOR))
-    if np.abs(offsets).max() < 0.002 and not held.ordered:
+    # A replay stays as it is, since measuring the shifts takes later blocks.
+    if held.replay or (np.abs(offsets).max() < 0.002 and not held.ordered):
         return raw
     logs = np.log(raw + np.float64(_LEAST_FLOOR))
     if held.timeline:
@@ -77,24 +81,15 @@ def _shifts_from_next_period(raw: np.ndarray, held: HeldOut, prior: np.ndarray) 
     mass = np.array([np.bincount(blocks, weight * each, n_blocks) for each in raw[common].T]).T
     totals = np.bincount(held.fold * n_classes + held.y, held.weight, held.priors.size)
     shares = np.array([Outlook.steady(each).shares for each in totals.reshape(n_blocks, -1)])
-    causes = [np.log(held.priors.clip(_LEAST_FLOOR) / prior)]
-    if not held.replay:  # A block's own shares were not known at the time.
-        causes.append(np.log(shares / held.shares))
+    causes = np.log([held.priors.clip(_LEAST_FLOOR) / prior, shares / held.shares])
     seen = mass.min(axis=1) > 0
     if seen.sum() < 2:
         return np.zeros_like(mass)
     design = np.array([_centred(cause[seen]).ravel() for cause in causes])
-    response = _centred(np.log(mass[seen])).ravel()
+    misfit = ((_FOLLOWS @ design - _centred(np.log(mass[seen])).ravel()) ** 2).sum(axis=1)
     # Few blocks cannot tell the two apart, so the fit leans to the usual case: the prior alone.
-    usual = np.array([1.0, 0.0])[: len(causes)]
-    normal = design @ design.T + _LEAN_TO_USUAL * np.eye(len(causes))
-    follows = np.linalg.solve(normal, design @ response + _LEAN_TO_USUAL * usual)
-    for _ in range(3):  # Keep each within 0 and 1, and let the other make up for it.
-        for cause in range(len(causes)):
-            follows = follows.clip(0, 1)
-            pull = design[cause] @ response + _LEAN_TO_USUAL * usual[cause]
-            follows[cause] += (pull - normal[cause] @ follows) / normal[cause, cause]
-    return np.tensordot(follows.clip(0, 1), causes, axes=1)
+    misfit += _LEAN_TO_USUAL * ((_FOLLOWS - (1, 0)) ** 2).sum(axis=1)
+    return np.tensordot(_FOLLOWS[misfit.argmin()], causes, axes=1)
 
 
 def _centred(matrix: np.ndarray) -> np.ndarray:

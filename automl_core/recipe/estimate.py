@@ -15,10 +15,8 @@ from automl_core.recipe.outlook import Outlook, drift_variance, reweighted
 _Z = 1.96
 # Folds share training rows, so their errors move together, which resampling rows cannot see.
 _CROSS_VALIDATION_WIDENING = 1.15
-# Student's t in place of `_Z`, for a variance that rests on a handful of blocks.
-_Z_OF_FEW_BLOCKS = 2.5
 # A class's made-up row counts for 1/e of its weight in a ranking once the class has so many rows.
-_ROWS_TO_FADE_PRIOR = 15
+_ROWS_TO_FADE_PRIOR = 25
 _REPLICATES = (30, 200)
 _CELLS_TO_SCORE = 1_500_000
 _CELLS_WORTH_THREADS = 50_000
@@ -104,7 +102,9 @@ class Bootstrap:
         if bounded:  # Near an end of its range a score is skewed, which only the quantiles show.
             low, high = np.quantile(values, (0.025, 0.975))
             below, above = max(below, value - low), max(above, high - value)
-        drift = _Z_OF_FEW_BLOCKS**2 * drift_variance(blocks, len(blocks) * float(values.var()))
+        # Near Student's t, since the variance between blocks rests on a handful of them.
+        t = _Z + 2 / max(1, len(blocks) - 1)
+        drift = t**2 * drift_variance(blocks, len(blocks) * float(values.var()))
         moves = np.append(mixes, value) - value
         low = value - np.sqrt(below**2 + moves.min() ** 2 + drift)
         high = value + np.sqrt(above**2 + moves.max() ** 2 + drift)
@@ -140,7 +140,7 @@ class Bootstrap:
         n_classes, classes = rows.proba.shape[1], np.unique(rows.y)
         repeats = len(unit) / len(first)
         sizes = np.bincount(rows.y, self.multiplicity)[classes] / repeats
-        fading = np.exp(-sizes / _ROWS_TO_FADE_PRIOR)
+        fading = np.exp(-((sizes / _ROWS_TO_FADE_PRIOR) ** 2))
         typical = [np.median((rows.weight / self.multiplicity)[rows.y == c]) for c in classes]
         y = np.concatenate([rows.y, classes, classes])
         weight = np.concatenate([rows.weight, typical, typical])

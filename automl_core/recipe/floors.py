@@ -23,7 +23,7 @@ _STRICTER = 1 / (1 + np.exp(-np.arange(-12, 12, 0.02)))
 
 
 def floor_thresholds(
-    objective: Objective, scores: Sequence[np.ndarray], positive: int, held: HeldOut
+    objective: Objective, scores: Sequence[np.ndarray], positives: list[int], held: HeldOut
 ) -> list[tuple[float, float | None]]:
     """Per split, the threshold and, if none keeps the floor, the best floor that one does keep.
 
@@ -35,13 +35,13 @@ def floor_thresholds(
     floor = 1 - getattr(objective, aim) if capped else getattr(objective, aim)
     floors = np.append(floor, _STRICTER)
     options = [
-        _Options.of(_Rate(aim, each[fitted], positive, held, fitted, outlook), floor)
+        _Options.of(_Rate(aim, each[fitted], positives, held, fitted, outlook), floor)
         for each, (fitted, _), outlook in zip(scores, held.splits, held.aims, strict=True)
     ]
     assured = np.array([np.minimum(floors, each.assured[-1]) for each in options])
     if not held.replay:
         thresholds = [each.threshold(floors) for each in options]
-        assured[-1] = np.minimum(assured[-1], _tried(aim, scores, thresholds, positive, held))
+        assured[-1] = np.minimum(assured[-1], _tried(aim, scores, thresholds, positives, held))
     kept = assured >= floor - 1e-12
     tuned_for = floors[kept[-1].argmax()]
     best = 1 - assured.max(axis=1) if capped else assured.max(axis=1)
@@ -57,7 +57,7 @@ class _Rate:
 
     aim: str
     scores: np.ndarray
-    positive: int
+    positives: list[int]
     held: HeldOut
     places: np.ndarray
     outlook: Outlook
@@ -66,14 +66,16 @@ class _Rate:
         held, y = self.held, self.held.y[self.places]
         weight = held.multiplicity if self.aim == "max_flag_rate" else held.weight
         factors = reweighted(y, held.weight[self.places], self.outlook.shares)
-        self.weight, self.is_positive = weight[self.places] * factors, y == self.positive
+        self.weight, self.is_positive = weight[self.places] * factors, np.isin(y, self.positives)
         self.sweep = Sweep.of(self.scores, self.is_positive, self.weight)
 
     def assured(self, floor: float) -> np.ndarray:
         """Per threshold of the sweep, a lower bound on the rate among new rows."""
         part, rest = _parts(self.aim, self.sweep.hits, self.sweep.flagged, self.sweep)
         part_worth, rest_worth = self._worths()
-        part, rest = part * part_worth, rest * rest_worth
+        # Every split keeps the saved rule's margin, or the estimate would be of a stricter rule.
+        larger = 1 if self.held.replay else len(self.held.y) / len(self.places)
+        part, rest = part * part_worth * larger, rest * rest_worth * larger
         # Drift leaves as much doubt as fewer rows would.
         fewer = 1 + self._drift(floor) * part * rest / (part + rest).clip(1e-12)
         bound = _wilson_bound(part / fewer, (part + rest) / fewer, _MARGINS[self.aim])
@@ -111,7 +113,7 @@ class _Rate:
             odds.append(np.log(part / rest / (balance if self.aim == "min_precision" else 1)))
             chances.append(1 / part + 1 / rest)
         follows_share = {"min_precision": 1, "min_recall": 0, "max_flag_rate": sweep.precision[at]}
-        doubt = follows_share[self.aim] * self.outlook.doubt[self.positive]
+        doubt = follows_share[self.aim] * self.outlook.doubt[self.positives].mean()
         return drift_variance(np.array(odds), float(np.mean(chances))) + doubt**2
 
 
@@ -144,7 +146,7 @@ def _tried(
     aim: str,
     scores: Sequence[np.ndarray],
     thresholds: Sequence[np.ndarray],
-    positive: int,
+    positives: list[int],
     held: HeldOut,
 ) -> np.ndarray:
     """The rate on the scored rows, for each column of the splits' `thresholds`."""
@@ -154,7 +156,7 @@ def _tried(
     weight[held.scored] = counted[held.scored] * (scale if held.ordered else 1)
     parts = np.zeros((2, len(thresholds[0])))
     for split, (_, scored) in enumerate(held.splits[:-1]):
-        sweep = Sweep.of(scores[split][scored], held.y[scored] == positive, weight[scored])
+        sweep = Sweep.of(scores[split][scored], np.isin(held.y[scored], positives), weight[scored])
         parts += _parts(aim, *sweep.above(thresholds[split]), sweep)
     return 1 - parts[1] / parts.sum(axis=0).clip(1e-12)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from automl_core.components.scoring import Metric
 from automl_core.errors import InputError, describe
 from automl_core.settings import Objective
 from automl_core.specs import MetricSpec
+
+if TYPE_CHECKING:  # Workers import this module, and start sooner without pandas.
+    from automl_core.table import Labels
 
 LEADERBOARD_METRICS = ("gmean", "f1", "auc", "map")
 RATES = ("recall", "precision", "specificity")
@@ -27,6 +30,9 @@ _LEAD_OF_AIM = {
 class Goal:
     """
     Attributes:
+        positives: The classes of interest, which count as one. `positive` is the rarest of them.
+        graded: Whether the user gave the classes an order, which their codes follow.
+        has_order: Whether their order means something: they are grades, numbers, or only two.
         metrics: What every trial is scored by.
         reported: Those and the `RATES`, for the estimate of a pipeline.
         lead: Ranks the trials.
@@ -34,7 +40,10 @@ class Goal:
     """
 
     objective: Objective
+    positives: list[int]
     positive: int
+    graded: bool
+    has_order: bool
     costs: np.ndarray | None
     metrics: dict[str, Metric]
     reported: dict[str, Metric]
@@ -43,30 +52,40 @@ class Goal:
 
     @classmethod
     def resolve(
-        cls,
-        objective: Objective,
-        registry: Registry,
-        class_counts: np.ndarray,
-        code_of: Callable[[str], int],
+        cls, objective: Objective, registry: Registry, class_counts: np.ndarray, labels: "Labels"
     ) -> Self:
-        rarest = len(class_counts) - 1 - int(class_counts[::-1].argmin())
-        positive = rarest if objective.positive is None else code_of(objective.positive)
-        chosen = load_metric(registry, objective.metric, positive)
-        metrics = {name: load_metric(registry, name, positive) for name in LEADERBOARD_METRICS}
-        metrics[chosen.name] = chosen
+        n_classes = len(class_counts)
+        named = sorted(set(map(labels.code_of, objective.positives)))
+        if len(named) == n_classes:
+            raise InputError("--positive names every class. Leave out at least one.")
+        positive = min(reversed(named or range(n_classes)), key=class_counts.__getitem__)
+        positives = named or [positive]
+        has_order = labels.graded or n_classes == 2 or labels.classes.dtype.kind in "iuf"
+        load = partial(load_metric, registry, positive=positive, has_order=has_order)
+        chosen = load(objective.metric)
+        names = (*LEADERBOARD_METRICS, *(["kappa"] if labels.graded else []))
+        metrics = {name: load(name) for name in names} | {chosen.name: chosen}
         costs = None
         if objective.costs is not None:
-            costs = _cost_matrix(objective.costs, len(class_counts), code_of)
+            costs = _cost_matrix(objective.costs, n_classes, labels.code_of)
             metrics["cost"] = _aim_metric("cost", partial(_mean_cost, costs), maximize=False)
-        elif objective.aims:
+        if (objective.aims and costs is None) or len(positives) > 1:
             for function in (_positive_recall, _positive_precision):
                 name = function.__name__.lstrip("_")
-                metrics[name] = _aim_metric(name, partial(function, positive), maximize=True)
-            metrics["flag_rate"] = flag_rate(positive)
-        rates = {name: load_metric(registry, name, positive) for name in RATES}
-        lead = metrics[_LEAD_OF_AIM[objective.aims[0]]] if objective.aims else chosen
-        tuned = metrics["gmean"] if chosen.spec.takes == "proba" else chosen
-        return cls(objective, positive, costs, metrics, metrics | rates, lead, tuned)
+                metrics[name] = _aim_metric(name, partial(function, positives), maximize=True)
+            metrics["flag_rate"] = flag_rate(positives)
+        return cls(
+            objective=objective,
+            positives=positives,
+            positive=positive,
+            graded=labels.graded,
+            has_order=has_order,
+            costs=costs,
+            metrics=metrics,
+            reported=metrics | {name: load(name) for name in RATES},
+            lead=metrics[_LEAD_OF_AIM[objective.aims[0]]] if objective.aims else chosen,
+            tuned=metrics["gmean"] if chosen.spec.takes == "proba" else chosen,
+        )
 
     @property
     def floor(self) -> float:
@@ -75,11 +94,17 @@ class Goal:
 
     def pick(self, registry: Registry, names: Sequence[str]) -> list[Metric]:
         """This goal's metrics, or any that are installed, by name."""
-        return [self.metrics.get(n) or load_metric(registry, n, self.positive) for n in names]
+        load = partial(load_metric, registry, positive=self.positive, has_order=self.has_order)
+        return [self.metrics.get(name) or load(name) for name in names]
 
 
-def load_metric(registry: Registry, name: str, positive: int) -> Metric:
+def load_metric(registry: Registry, name: str, positive: int, has_order: bool = True) -> Metric:
     spec = registry.get(MetricSpec, name)
+    if spec.needs_grades and not has_order:
+        raise InputError(
+            f"The metric {spec.name!r} needs the order of the classes. "
+            "Search with --grades, from the lowest to the highest."
+        )
     try:
         spec.load()
     except Exception as error:
@@ -87,9 +112,9 @@ def load_metric(registry: Registry, name: str, positive: int) -> Metric:
     return Metric(spec, positive)
 
 
-def flag_rate(positive: int) -> Metric:
+def flag_rate(positives: list[int]) -> Metric:
     """Each flagged row takes someone's time, whatever its weight."""
-    metric = _aim_metric("flag_rate", partial(_flag_rate, positive), maximize=False)
+    metric = _aim_metric("flag_rate", partial(_flag_rate, positives), maximize=False)
     return replace(metric, counts_rows=True)
 
 
@@ -117,13 +142,13 @@ def _mean_cost(costs: np.ndarray, confusion: np.ndarray) -> float:
     return (confusion * costs).sum() / confusion.sum()
 
 
-def _positive_recall(positive: int, confusion: np.ndarray) -> float:
-    return confusion[positive, positive] / confusion[positive].sum()
+def _positive_recall(positives: list[int], confusion: np.ndarray) -> float:
+    return confusion[np.ix_(positives, positives)].sum() / confusion[positives].sum()
 
 
-def _positive_precision(positive: int, confusion: np.ndarray) -> float:
-    return confusion[positive, positive] / confusion[:, positive].sum()
+def _positive_precision(positives: list[int], confusion: np.ndarray) -> float:
+    return _positive_recall(positives, confusion.T)
 
 
-def _flag_rate(positive: int, confusion: np.ndarray) -> float:
-    return confusion[:, positive].sum() / confusion.sum()
+def _flag_rate(positives: list[int], confusion: np.ndarray) -> float:
+    return confusion[:, positives].sum() / confusion.sum()

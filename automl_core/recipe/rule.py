@@ -2,12 +2,14 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from automl_core.components.scoring import Metric
+from automl_core.recipe.cuts import fit_cuts
 from automl_core.recipe.floors import floor_thresholds
 from automl_core.recipe.goal import Goal
 from automl_core.recipe.heldout import HeldOut
@@ -43,17 +45,17 @@ def fit_rules(goal: Goal, probas: Sequence[np.ndarray], held: HeldOut) -> list[R
     if goal.costs is not None:
         return [_rule_of(-goal.costs, goal.positive)] * len(probas)
     if goal.objective.aims:
-        scores = [proba[:, goal.positive] for proba in probas]
-        found = floor_thresholds(goal.objective, scores, goal.positive, held)
+        scores = [proba[:, goal.positives].sum(axis=1) for proba in probas]
+        found = floor_thresholds(goal.objective, scores, goal.positives, held)
         return [
-            Rule(_threshold_matrix(threshold, goal.positive, aim.shares), threshold, best)
+            Rule(_threshold_matrix(threshold, goal.positives, aim.shares), threshold, best)
             for (threshold, best), aim in zip(found, held.aims, strict=True)
         ]
     rules = []
     for proba, (fitted, _), aim in zip(probas, held.splits, held.aims, strict=True):
         weight = held.weight_for(aim, fitted)
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            matrix = np.diag(_class_weights(goal.tuned, proba[fitted], held.y[fitted], weight))
+            matrix = _tuned_matrix(goal, proba[fitted], held.y[fitted], weight)
         rules.append(_rule_of(matrix, goal.positive))
     return rules
 
@@ -67,35 +69,41 @@ def _rule_of(matrix: np.ndarray, positive: int) -> Rule:
     return Rule(matrix, float(loss / (gain + loss)) if gain + loss > 0 else None)
 
 
-def _threshold_matrix(threshold: float, positive: int, totals: np.ndarray) -> np.ndarray:
-    """Flags rows above the threshold, and gives others the likeliest class for its frequency."""
-    matrix = threshold + np.diag(1e-10 * totals.min() / totals)
-    matrix[positive] = 0.0
-    matrix[:, positive] = 0.0
-    matrix[positive, positive] = 1 - threshold
-    return matrix
+def _threshold_matrix(threshold: float, positives: list[int], shares: np.ndarray) -> np.ndarray:
+    """Flags rows above the threshold. On either side, the likeliest class for its share wins."""
+    flags = np.isin(np.arange(len(shares)), positives)
+    sides = np.equal.outer(flags, flags) * np.where(flags, 1 - threshold, threshold)
+    return sides + np.diag(1e-10 * shares.min() / shares)
+
+
+def _tuned_matrix(goal: Goal, proba: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """A weight for each class or, where grades score better so, cut points between them."""
+    mass = (1 - _TRUST_IN_LABELS) * weight * proba.T  # A row per true class.
+    mass[y, np.arange(len(y))] += _TRUST_IN_LABELS * weight
+    merit = partial(_merit, goal.tuned)
+    rules = [_class_weights(proba, mass, merit, rarity=-np.log(weight @ proba))]
+    if (goal.graded or goal.tuned.spec.needs_grades) and proba.shape[1] > 2:
+        rules.append(fit_cuts(proba, mass, merit))
+    return max(rules, key=lambda rule: rule[1])[0]
+
+
+def _merit(metric: Metric, confusion: np.ndarray) -> float:
+    try:
+        value = metric.sign * metric.of_confusion(confusion)
+    except Exception:  # Scoring reports the reason. The rule stays at its start.
+        return -math.inf
+    return value if math.isfinite(value) else -math.inf
 
 
 def _class_weights(
-    metric: Metric, proba: np.ndarray, y: np.ndarray, weight: np.ndarray
-) -> np.ndarray:
-    """The best power of 1 / class frequency, then one class's weight at a time."""
-    n_classes = proba.shape[1]
-    mass = (1 - _TRUST_IN_LABELS) * weight * proba.T  # A row per true class.
-    mass[y, np.arange(len(y))] += _TRUST_IN_LABELS * weight
-    logs = np.log(proba.clip(1e-300))
-
-    def merit(confusion: np.ndarray) -> float:
-        try:
-            value = metric.sign * metric.of_confusion(confusion)
-        except Exception:  # Scoring reports the reason. The rule stays at its start.
-            return -math.inf
-        return value if math.isfinite(value) else -math.inf
+    proba: np.ndarray, mass: np.ndarray, merit: Callable[[np.ndarray], float], rarity: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The best power of 1 / class frequency, then one class's weight at a time; and its merit."""
+    n_classes, logs = proba.shape[1], np.log(proba.clip(1e-300))
 
     def merit_of(bias: np.ndarray) -> float:
         return merit(_tally(mass, (logs + bias).argmax(axis=1), n_classes))
 
-    rarity = -np.log(weight @ proba)
     bias = max((power * rarity for power in _PRIOR_POWERS), key=merit_of)
     if n_classes <= _MOST_CLASSES_TO_SWEEP:
         for offsets in _SWEEPS:
@@ -103,7 +111,8 @@ def _class_weights(
                 merits = [merit(each) for each in _confusions(logs + bias, mass, label, offsets)]
                 # Of equally good offsets, the smallest move.
                 bias[label] += offsets[np.lexsort((-np.abs(offsets), np.array(merits)))[-1]]
-    return np.exp((bias - bias.max()).round(6))  # So that a tie falls alike in every block.
+    # Rounded so that a tie falls alike in every block.
+    return np.diag(np.exp((bias - bias.max()).round(6))), merit_of(bias)
 
 
 def _tally(mass: np.ndarray, bins: np.ndarray, n_bins: int) -> np.ndarray:

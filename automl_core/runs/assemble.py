@@ -43,6 +43,7 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
                 steps=record.steps[kept],
             )
         )
+    positives = [task.class_names[code] for code in goal.positives]
     used = [DISTRIBUTION, *(source for member in members for source in member.sources)]
     return Pipeline(
         PipelineState(
@@ -59,7 +60,9 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
             rule=recipe.rule.matrix,
             background=Background.fit(task, run.held.shares),
             audited=_audited_classes(task.class_counts, goal),
-            objective=replace(goal.objective, positive=task.class_names[goal.positive]),
+            objective=replace(
+                goal.objective, positive=positives if positives[1:] else positives[0]
+            ),
             roles=Roles(target=settings.target, group=settings.group, weight=settings.weight),
         )
     )
@@ -67,7 +70,7 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
 
 def _audited_classes(class_counts: np.ndarray, goal: Goal) -> list[int]:
     if len(class_counts) == 2 or goal.objective.positive is not None:
-        return [goal.positive]
+        return goal.positives
     return [code for code in range(len(class_counts)) if code != class_counts.argmax()]
 
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from automl_core.trials.record import Record
 
 BLEND = "blend"
 _GROUPS = {"model": ("model",), "sampler": ("sampler",), "pair": ("sampler", "model")}
+_OTHER_HALF = {"model": "sampler", "sampler": "model"}
 
 Row = dict[str, Any]
 
@@ -55,13 +57,12 @@ class Leaderboard:
             rows.insert(0, self._blend_row())
         rows.sort(key=self._standing)
         base = None if view.baseline is None else _find(rows, view.baseline)
+        if base and view.by in _OTHER_HALF and base[view.by] == view.baseline:
+            return [self._compared(*pair, paired=True) for pair in _like_with_like(rows, view)]
         if view.by != "trial":
-            best: dict[tuple[str, ...], Row] = {}
-            for row in rows:
-                best.setdefault(tuple(row[key] for key in _GROUPS[view.by]), row)
-            rows = list(best.values())
+            rows = [group[0] for group in _grouped(rows, view.by)]
         if view.by != "trial" or base:
-            rows = [self._compared(row, base) for row in rows]
+            rows = [self._compared(row, base, paired=bool(base)) for row in rows]
         return rows
 
     def _standing(self, row: Row) -> tuple[bool, float, float]:
@@ -117,11 +118,12 @@ class Leaderboard:
             "reason": "; ".join(filter(None, (reason, *missing))),
         }
 
-    def _compared(self, row: Row, base: Row | None) -> Row:
+    def _compared(self, row: Row, base: Row | None, paired: bool) -> Row:
         """Add each score's deviation over folds, and the paired difference from the baseline."""
         added: Row = {f"{metric.name}_sd": None for metric in self.metrics}
-        if base:
+        if paired:
             added |= dict.fromkeys(("diff", "diff_low", "diff_high"))
+            added["against"] = base and base["trial"]
         if row["status"] == "complete":
             predictions, held = self.predictions(row["trial"]), self._run.held
             fold = held.fold[held.scored]
@@ -139,6 +141,40 @@ class Leaderboard:
                 }
         tail = {key: row[key] for key in ("params", "reason")}
         return {**{k: v for k, v in row.items() if k not in tail}, **added, **tail}
+
+
+def _grouped(ranked: list[Row], by: str) -> list[list[Row]]:
+    groups: dict[tuple[str, ...], list[Row]] = {}
+    for row in ranked:
+        groups.setdefault(tuple(row[key] for key in _GROUPS[by]), []).append(row)
+    return list(groups.values())
+
+
+def _like_with_like(ranked: list[Row], view: View) -> list[tuple[Row, Row | None]]:
+    """Per sampler, a trial and one of the baseline sampler with the same model; or the reverse.
+
+    The best pair that differs in nothing else comes first, then the best with other parameters.
+    """
+    other = _OTHER_HALF[view.by]
+
+    def all_else(row: Row) -> str:
+        rest = {k: v for k, v in row["params"].items() if not k.startswith(f"{view.by}.")}
+        return json.dumps([row[other], rest], sort_keys=True)
+
+    complete = [row for row in ranked if row["status"] == "complete"]
+    bases = [row for row in reversed(complete) if row[view.by] == view.baseline]
+    matchers = [(key, {key(row): row for row in bases}) for key in (all_else, itemgetter(other))]
+    pairs = []
+    for group in _grouped(ranked, view.by):
+        matches = (
+            (row, known[key(row)])
+            for key, known in matchers
+            for row in group
+            if row["status"] == "complete" and key(row) in known
+        )
+        pairs.append(next(matches, (group[0], None)))
+    places = {row["trial"]: place for place, row in enumerate(ranked)}
+    return sorted(pairs, key=lambda pair: places[pair[0]["trial"]])
 
 
 def _find(ranked: list[Row], name: str) -> Row:

@@ -38,8 +38,8 @@ class Outcome:
 
 
 def goal_of(run: Run, registry: Registry) -> Goal:
-    code_of = Labels.from_state(run.task.labels).code_of
-    return Goal.resolve(run.settings.objective, registry, run.task.class_counts, code_of)
+    labels = Labels.from_state(run.task.labels)
+    return Goal.resolve(run.settings.objective, registry, run.task.class_counts, labels)
 
 
 def conclude(run: Run, goal: Goal, only: int | None = None) -> Outcome:
@@ -50,7 +50,7 @@ def conclude(run: Run, goal: Goal, only: int | None = None) -> Outcome:
     if recipe.rule.best_floor is not None:
         raise _unmet_floor(run, goal, only, recipe.rule.best_floor)
     bootstrap = Bootstrap.of(run.held)
-    estimate = bootstrap.estimate(list(goal.metrics.values()), predictions)
+    estimate = bootstrap.estimate(list(goal.reported.values()), predictions)
     return Outcome(recipe, predictions, estimate, bootstrap.class_intervals(predictions))
 
 
@@ -130,9 +130,9 @@ def _winner(records: Sequence[Record], split: int) -> list[int]:
 def _unmet_floor(run: Run, goal: Goal, only: int | None, best: float) -> InputError:
     aim = goal.objective.aims[0]
     rounded = (math.ceil if aim == "max_flag_rate" else math.floor)(best * 1000) / 1000
-    options = {"positive": goal.objective.positive, "trial": only, aim: f"{rounded:g}"}
+    positives = [("positive", label) for label in goal.objective.positives]
     retune = ["automl", "retune", str(run.folder), "--out", "NEW"]
-    for name, value in options.items():
+    for name, value in (*positives, ("trial", only), (aim, f"{rounded:g}")):
         retune += [] if value is None else [option_name(name), str(value)]
     return InputError(
         f"{option_name(aim)} {getattr(goal.objective, aim):g} would not hold on new rows. "

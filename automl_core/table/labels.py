@@ -6,7 +6,7 @@ import pickle
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -33,11 +33,13 @@ class Labels:
     """The classes of a task.
 
     Attributes:
-        classes: The user's own labels, with their own type, sorted. A class's code is its place.
+        classes: The user's own labels, with their own type: sorted, or from the lowest grade to
+            the highest. A class's code is its place.
         left_out: Classes that were too small to train on.
         unlabelled: The code that rows with no label get.
         missing: Cells that mean no label, beside the usual ones.
         texts: Each class as a file would hold it, where the labels are neither text nor numbers.
+        ranks: For grades, each class's place among the sorted labels.
     """
 
     classes: np.ndarray
@@ -45,6 +47,7 @@ class Labels:
     unlabelled: int = NO_LABEL
     missing: Sequence[str] = ()
     texts: Sequence[str] = ()
+    ranks: Sequence[int] = ()
 
     @classmethod
     def fit(
@@ -78,6 +81,34 @@ class Labels:
     @cached_property
     def names(self) -> list[str]:
         return list(self.texts) or [str(label) for label in self.classes]
+
+    @property
+    def graded(self) -> bool:
+        return bool(self.ranks)
+
+    @cached_property
+    def sorted_codes(self) -> np.ndarray:
+        """The codes in the order of the sorted labels, which scikit-learn's tools expect."""
+        return np.argsort(self.ranks) if self.graded else np.arange(len(self.classes))
+
+    def in_grades(self, grades: Sequence[object]) -> Self:
+        """Sorted labels, put in this order. A grade that no row has is passed over."""
+        found = (self._find(as_text(grade)) for grade in grades)
+        order = [code for code in found if code not in (None, NO_LABEL)]
+        for code, name in enumerate(self.names):
+            if order.count(code) != 1:
+                raise InputError(
+                    f"--grades {'repeats' if code in order else 'lacks'} the class {name!r}. "
+                    f"Name each of {listed(self.names, 10)} once, from the lowest to the highest."
+                )
+        ranks = np.array(order)
+        return replace(
+            self,
+            classes=self.classes[ranks],
+            unlabelled=NO_LABEL if self.unlabelled == NO_LABEL else order.index(self.unlabelled),
+            texts=[self.texts[code] for code in ranks] if self.texts else (),
+            ranks=ranks.tolist(),
+        )
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         """Each row's class code, or -1 if it has no label or its class was left out."""
@@ -128,6 +159,7 @@ class Labels:
             "left_out": list(self.left_out),
             "unlabelled": self.unlabelled,
             "missing": list(self.missing),
+            "ranks": list(self.ranks),
         }
 
     @classmethod
@@ -136,7 +168,8 @@ class Labels:
             classes, texts = pickle.loads(base64.b64decode(state["pickled"])), state["classes"]
         else:
             classes, texts = np.array(state["classes"], dtype=state["dtype"]), ()
-        return cls(classes, state["left_out"], state["unlabelled"], state["missing"], texts)
+        plain = (state["left_out"], state["unlabelled"], state["missing"])
+        return cls(classes, *plain, texts, state.get("ranks", ()))
 
 
 def _is_plain(classes: np.ndarray) -> bool:

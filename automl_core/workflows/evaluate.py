@@ -104,7 +104,7 @@ def evaluate(
         raise InputError("No row has a label. Use automl predict for such a file.")
     rows, y = table[labelled], y[labelled].astype(np.intp)
     goal = _goal(pipeline, registry, y)
-    metrics = goal.pick(registry, questions.metrics or list(goal.metrics))
+    metrics = goal.pick(registry, questions.metrics or list(goal.reported))
     groups = {}
     for by in questions.by:
         name, found = subgroups(rows, by, pipeline.schema)
@@ -157,7 +157,7 @@ def _goal(pipeline: Pipeline, registry: Registry, y: np.ndarray) -> Goal:
     except InputError:  # It came from a local plugin.
         objective = replace(objective, metric=Objective.metric)
     counts = np.bincount(y, minlength=len(labels.names))
-    return Goal.resolve(objective, registry, counts, labels.code_of)
+    return Goal.resolve(objective, registry, counts, labels)
 
 
 def _ranking_metrics(registry: Registry) -> list[Metric]:

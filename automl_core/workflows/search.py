@@ -47,8 +47,8 @@ def search(
     table = read()
     task = prepare_task(table, settings, plan.kinds, plan.space.features.text_use, splits)
     session = replace(session, plan=(plan := plan.suiting(task)))
-    code_of = Labels.from_state(task.labels).code_of
-    goal = Goal.resolve(settings.objective, plan.registry, task.class_counts, code_of)
+    labels = Labels.from_state(task.labels)
+    goal = Goal.resolve(settings.objective, plan.registry, task.class_counts, labels)
 
     with Run.create(out or new_folder()) as run:
         save_table(table, run.table_path)

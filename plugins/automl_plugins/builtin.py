@@ -33,10 +33,12 @@ def _model(name: str, target: str, summary: str, **options: Any) -> ModelSpec:
     return ModelSpec(**_tunable("model", name, target, summary), **options)
 
 
-def _metric(name: str, takes: Any, summary: str, maximize: bool = True) -> MetricSpec:
+def _metric(name: str, takes: Any, summary: str, maximize: bool = True, **rest: Any) -> MetricSpec:
     function = "mean_average_precision" if name == "map" else name
     target = f"automl_plugins.metrics.{takes}:{function}"
-    return MetricSpec(name=name, target=target, summary=summary, takes=takes, maximize=maximize)
+    return MetricSpec(
+        name=name, target=target, summary=summary, takes=takes, maximize=maximize, **rest
+    )
 
 
 # One component a line reads best.
@@ -104,6 +106,7 @@ def automl_metrics() -> list[MetricSpec]:
         _metric("accuracy", "confusion", "Share of rows classified correctly"),
         _metric("balanced_accuracy", "confusion", "Mean of the class recalls"),
         _metric("mcc", "confusion", "Matthews correlation coefficient"),
+        _metric("kappa", "confusion", "Quadratic weighted kappa, for ordered grades", needs_grades=True),
         _metric("precision", "confusion", "Share of flagged rows that are right"),
         _metric("recall", "confusion", "Share of a class that is found"),
         _metric("specificity", "confusion", "Share of other rows that are not flagged"),

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tests import tables
-from tests.commands import automl, leaderboard, refusal, toy_search
+from tests.commands import automl, leaderboard, refusal, toy_search, trials
 
 
 @pytest.fixture(scope="module")
@@ -53,3 +53,18 @@ def test_a_baseline_gives_spreads_and_paired_intervals(grid):
     assert 0 < better["diff_low"] < better["diff"] == pytest.approx(better["auc"] - 0.5)
     assert "±" in automl("leaderboard", grid, "--by", "model", "--baseline", "prior").stdout
     assert "'prior'" in refusal("leaderboard", grid, "--baseline", "prio")
+
+
+def test_samplers_are_compared_under_one_model(data, tmp_path):
+    space = {"models": "decision_tree,logistic", "samplers": "none,random_under", "trials": 3}
+    run = toy_search(data, tmp_path / "run", **space)
+    rows = {row["trial"]: row for row in trials(run)}
+    (sampled,) = (row for row in rows.values() if row["sampler"] == "random_under")
+    options = ("--by", "sampler", "--sort", "auc", "--baseline", "random_under")
+    (plain,) = (row for row in leaderboard(run, *options) if row["sampler"] == "none")
+    assert (plain["model"], plain["against"]) == (sampled["model"], sampled["trial"])
+    assert plain["diff"] == pytest.approx(rows[plain["trial"]]["auc"] - sampled["auc"])
+
+    options = ("--by", "model", "--sort", "auc", "--baseline", sampled["model"])
+    for row in leaderboard(run, *options):
+        assert rows[row["against"]]["sampler"] == row["sampler"]

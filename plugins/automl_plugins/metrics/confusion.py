@@ -61,6 +61,15 @@ def mcc(confusion: np.ndarray) -> float:
     return float((shares.trace() - actual @ flagged) / np.sqrt(spread)) if spread > 1e-14 else 0.0
 
 
+def kappa(confusion: np.ndarray) -> float:
+    """Cohen's kappa with quadratic weights: a grade that is two off costs four times as much."""
+    _present(confusion)
+    grades = np.arange(len(confusion))
+    costs = np.subtract.outer(grades, grades) ** 2
+    by_chance = confusion.sum(axis=1) @ costs @ confusion.sum(axis=0) / confusion.sum()
+    return float(1 - (costs * confusion).sum() / by_chance)
+
+
 def precision(confusion: np.ndarray) -> float:
     return _positive_or_mean(_share(confusion.diagonal(), confusion.sum(axis=0)), confusion)
 
