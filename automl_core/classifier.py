@@ -31,6 +31,7 @@ from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import limited_cores
 from automl_core.system.signals import passing_signals_on
 from automl_core.table import as_frame, read_table
+from automl_core.table.frames import as_cells
 from automl_core.task.given_folds import Split
 from automl_core.workflows.progress import show_progress
 from automl_core.workflows.retune import retune
@@ -303,7 +304,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
             table = as_frame(X).reset_index(drop=True)
         for role, values in (("target", y), ("weight", sample_weight), ("group", groups)):
             if values is not None:
-                column = as_column(values, role, table)
+                column = as_column(as_cells(values, role, X), role, table)
                 if role in options:
                     raise InputError(f"The {role} is given both as a column and to fit. Keep one.")
                 options[role], table[column.name] = column.name, column
@@ -381,6 +382,11 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         with limited_cores(self.n_jobs):
             return self._fitted().predict_proba(X)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, for labels of any type. `evaluate` says far more."""
+        with limited_cores(self.n_jobs):
+            return self._fitted().score(X, y, sample_weight)
+
     def explain(self, X: Any, label: object = None) -> pd.DataFrame:
         """Each column's contribution to each row's probability. See `Pipeline.explain`."""
         with limited_cores(self.n_jobs):
@@ -441,7 +447,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
 

@@ -46,8 +46,6 @@ def as_options(params: Mapping[str, Any]) -> dict[str, Any]:
 
 def as_column(values: Any, role: str, table: pd.DataFrame) -> pd.Series:
     """`values` as a new column for the table, under a name that it does not have yet."""
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = values.iloc[:, 0]
     if not isinstance(values, pd.Series):
         cells = np.array(values, dtype=object) if isinstance(values, list) else np.asarray(values)
         values = pd.Series(column_or_1d(cells, warn=True, dtype=None)).infer_objects()

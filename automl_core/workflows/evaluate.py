@@ -21,6 +21,7 @@ from automl_core.runs.folder import Run
 from automl_core.settings import Objective
 from automl_core.specs import MetricSpec
 from automl_core.table import find_column, read_table
+from automl_core.table.frames import as_cells
 from automl_core.table.names import match_names
 from automl_core.task.roles import read_groups, read_weights
 from automl_core.validation.cases import Cases
@@ -71,7 +72,11 @@ def evaluate_rows(
     else:
         table = pipeline.as_frame(X)
     given = {"target": y, "weight": sample_weight, "group": groups}
-    beside = {role: _beside(table, role, v) for role, v in given.items() if v is not None}
+    beside = {
+        role: _beside(table, role, as_cells(v, role, X))
+        for role, v in given.items()
+        if v is not None
+    }
     lists = {k: v if isinstance(v, list | tuple | Mapping) else [v] for k, v in asked.items()}
     questions = Questions(**lists, out=None if out is None else Path(out))
     run = run_at(folder)
