@@ -33,6 +33,7 @@ from automl_core.system.signals import passing_signals_on
 from automl_core.table import as_frame, read_table
 from automl_core.table.frames import as_cells
 from automl_core.task.given_folds import Split
+from automl_core.workflows.evaluate import evaluate_rows
 from automl_core.workflows.progress import show_progress
 from automl_core.workflows.retune import retune
 from automl_core.workflows.search import Session, search
@@ -386,6 +387,10 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         """Accuracy, for labels of any type. `evaluate` says far more."""
         with limited_cores(self.n_jobs):
             return self._fitted().score(X, y, sample_weight)
+
+    def evaluate(self, X: Any, y: Any = None, **options: Any) -> dict[str, Any]:
+        """Scores and calibration on labelled rows. See `Pipeline.evaluate` for the options."""
+        return evaluate_rows(self._fitted(), self.run_, X, y, **options)
 
     def explain(self, X: Any, label: object = None) -> pd.DataFrame:
         """Each column's contribution to each row's probability. See `Pipeline.explain`."""

@@ -1,7 +1,7 @@
 """The object in `pipeline.joblib`. Saved files name this class and its module, so neither moves."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -141,9 +141,42 @@ class Pipeline:
         return self.classes_[self.decide(self.predict_proba(X, history))]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy, as every scikit-learn classifier gives. `automl evaluate` says far more."""
+        """Accuracy, as every scikit-learn classifier gives. `evaluate` says far more."""
         hits = self.predict(X) == np.ravel(as_cells(y, "target", X))
         return float(np.average(hits, weights=as_cells(sample_weight, "weight", X)))
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        metrics: Sequence[str] = (),
+        by: Sequence[str] = (),
+        against: Any = (),
+        out: str | Path | None = None,
+    ) -> dict[str, Any]:
+        """Scores and calibration on labelled rows, as `automl evaluate --format json` gives them.
+
+        `X` is a table or a file's path. Without `y`, it must have the target column. `by` names
+        columns, with any cuts: `["sex", "age:65,75"]`. `against` has names of columns, pipelines,
+        their paths or fitted searches, in a list or by name. `out` is a folder for the page.
+        """
+        from automl_core.workflows.evaluate import evaluate_rows
+
+        return evaluate_rows(
+            self,
+            None,
+            X,
+            y,
+            sample_weight=sample_weight,
+            groups=groups,
+            metrics=metrics,
+            by=by,
+            against=against,
+            out=out,
+        )
 
     def explain(self, X: Any, label: object = None, history: Any = None) -> pd.DataFrame:
         """Each used column's contribution to each row's probability of the positive class.
