@@ -169,4 +169,8 @@ class Settings:
             rest = {"folds": None, "repeats": 1} | rest
         if rest.keys() & {"given_folds", "fold_column", "folds", "repeats", "order", "shuffle"}:
             rest = {"given_folds": False, "fold_column": None} | rest  # The new way replaces them.
+        if rest.get("shuffle"):
+            rest = {"order": None, "gap": None, "entity": ()} | rest
+        elif rest.get("order"):
+            rest = {"shuffle": False} | rest
         return replace(self, objective=replace(self.objective, **aim), **rest)

@@ -1,9 +1,9 @@
 """What a search, a resumed search and a retune print when they end."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from automl_core.cli.leaderboard import print_leaderboard
-from automl_core.cli.output import print_scores, say
+from automl_core.cli.output import print_scores, print_table, say
 from automl_core.components.registry import Registry
 from automl_core.system.shell import quoted
 
@@ -20,6 +20,8 @@ def print_closing(run: "Run", registry: Registry) -> None:
     summary = run.summary
     say(f"What to expect on new rows (the positive class is {summary['positive']})")
     print_scores(summary)
+    if split := summary.get("known_and_new"):
+        _print_known_and_new(split)
 
     counts = ", ".join(f"{n} {status}" for status, n in summary["trials"].items() if n)
     say()
@@ -46,3 +48,19 @@ def print_closing(run: "Run", registry: Registry) -> None:
     say()
     say(f"Report: {run.report_path}")
     say(f"Saved in {folder}. Next: automl predict {folder} NEW_ROWS.csv")
+
+
+def _print_known_and_new(split: dict[str, Any]) -> None:
+    def shown(score: dict[str, Any] | None) -> str:
+        if score is None or score["value"] is None:
+            return "too few rows"
+        return f"{score['value']:.3f} ({score['low']:.3f} to {score['high']:.3f})"
+
+    parts = {kind: split[kind]["estimate"] or {} for kind in ("known", "new")}
+    metrics = dict.fromkeys(name for estimate in parts.values() for name in estimate)
+    say()
+    say(f"Rows with the same {split['column']} share labels, so it matters whether training had it")
+    print_table(
+        ["metric", *(f"{kind} ({split[kind]['rows']:,} rows)" for kind in parts)],
+        [[name, *(shown(estimate.get(name)) for estimate in parts.values())] for name in metrics],
+    )

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from automl_core.components.registry import Registry
 from automl_core.components.relevance import ranked_columns
 from automl_core.components.thinning import thin
 from automl_core.errors import InputError, describe
@@ -34,10 +33,10 @@ _SAMPLE_ROWS, _RANKED_ROWS = 20_000, 5_000
 _SERIAL_SHARE = 0.99
 
 
-def with_history(task: Task, frame: pd.DataFrame, settings: Settings, registry: Registry) -> Task:
+def with_history(
+    task: Task, frame: pd.DataFrame, settings: Settings, specs: Sequence[FeatureSpec]
+) -> Task:
     """The task with the history plugins' columns after its own. Unlabelled rows are events too."""
-    plugins = (entry.spec for entry in registry.entries.values())
-    specs = [s for s in plugins if isinstance(s, FeatureSpec) and s.needs == "history"]
     source, schema = Source.of(frame, settings), Schema.from_state(task.schema)
     reader = _reader(task, schema, source)
     events = reader.read(source.frame, marked=False)

@@ -14,6 +14,7 @@ from automl_core.formats import FORMAT_VERSION
 from automl_core.pipeline import Pipeline
 from automl_core.recipe.goal import Goal, flag_rate
 from automl_core.runs.folder import Run
+from automl_core.runs.known_and_new import known_and_new
 from automl_core.runs.outcome import Outcome, commonest_cause
 from automl_core.task.task import Task
 
@@ -29,6 +30,7 @@ def summarise(run: Run, goal: Goal, outcome: Outcome, pipeline: Pipeline) -> dic
     return {
         "format_version": FORMAT_VERSION,
         "estimate": outcome.estimate,
+        "known_and_new": known_and_new(run, goal, outcome.predictions),
         "lead_metric": goal.lead.name,
         "positive": " or ".join(task.class_names[code] for code in goal.positives),
         "grades": task.class_names if goal.graded else None,

@@ -19,7 +19,7 @@ from automl_core.search.joint import JointSpace, read_space
 from automl_core.search.portfolio import Candidate, portfolio
 from automl_core.settings import Settings
 from automl_core.space import nearest_point, table_caps
-from automl_core.specs import MetricSpec
+from automl_core.specs import FeatureSpec, MetricSpec
 from automl_core.system.versions import pinned
 from automl_core.task.task import Task
 from automl_core.trials.workers.debug import DebugPool
@@ -105,6 +105,17 @@ class Plan:
         counts = (len(task.y), int(task.class_counts.min()))
         rows, rarest = (n * (folds - 1) // folds for n in counts)
         return self.space.capped(table_caps(rows=rows, columns=len(task.levels), rarest=rarest))
+
+    def history_features(self) -> list[FeatureSpec]:
+        """The plugins that make the task's own columns under `--entity`, for every trial."""
+        named = {name.casefold() for name in self.settings.features or ()}
+        specs = (entry.spec for entry in self.registry.entries.values())
+        return [
+            spec
+            for spec in specs
+            if isinstance(spec, FeatureSpec) and spec.needs == "history"
+            if spec.by_default or spec.name.casefold() in named
+        ]
 
     def plugins(self) -> list[Component]:
         """The components that take part, as the manifest lists them."""

@@ -13,6 +13,10 @@ _MOST_LONG_CODES = 1_000  # Timestamps repeat too, but there are more of them.
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|index|idx|row)$|^unnamed: |编号$|序号$)|[a-z]I[dD]$")
 
 
+def is_named_as_identifier(name: str) -> bool:
+    return bool(_ID_NAME.search(name.strip()))
+
+
 def is_row_number(name: str, numbers: np.ndarray) -> bool:
     """Whether these numbers were handed out to rows rather than measured."""
     probe = numbers[:: len(numbers) // _ROWS_TO_PROBE + 1]
@@ -27,7 +31,7 @@ def is_row_number(name: str, numbers: np.ndarray) -> bool:
     if distinct < _MIN_ROWS or 2 * distinct < len(numbers):
         return False
     return (
-        (distinct > 0.9 * len(numbers) and bool(_ID_NAME.search(name.strip())))
+        (distinct > 0.9 * len(numbers) and is_named_as_identifier(name))
         or _counts_along(numbers)
         or _repeats_too_seldom(len(numbers), gaps)
     )

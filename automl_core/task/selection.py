@@ -16,6 +16,8 @@ from automl_core.task.source import Source
 NEAR_COPY = "it nearly gives the label away"
 # The parts of the --order date that later rows share with earlier ones.
 _RECURRING_PARTS = ("day", "weekday", "hour")
+# An entity with few values, such as an airport, is a category too. Others are never quantities.
+_MOST_ENTITY_LEVELS, _LEAST_ROWS_A_LEVEL = 255, 200
 
 
 def choose_columns(source: Source, y: np.ndarray, earlier_kinds: Mapping[str, str]) -> Schema:
@@ -28,16 +30,20 @@ def choose_columns(source: Source, y: np.ndarray, earlier_kinds: Mapping[str, st
             barred[source.roles[role]] = f"it is the --{role} column"
     if "fold_column" in source.roles:
         barred[source.roles["fold_column"]] = "it is the --fold-column"
+    for name in set(source.entities) - source.categorical - barred.keys():
+        if source.frame[name].nunique() <= min(_MOST_ENTITY_LEVELS, len(y) / _LEAST_ROWS_A_LEVEL):
+            kinds[name] = Category.kind
+        else:
+            barred[name] = "it is an --entity, so only its history is used"
 
     leaks = LeakFinder(y)
-    return _schema(
-        [
-            Column(name=name, reason=barred[name])
-            if name in barred
-            else _guarded_column(source, name, kinds.get(name), leaks)
-            for name in names
-        ]
-    )
+    columns = [
+        Column(name=name, reason=barred[name])
+        if name in barred
+        else _guarded_column(source, name, kinds.get(name), leaks)
+        for name in names
+    ]
+    return Schema(tuple(columns)) if source.entities else _schema(columns)
 
 
 def _guarded_column(source: Source, name: str, kind: str | None, leaks: LeakFinder) -> Column:

@@ -26,6 +26,7 @@ _ARRAYS = (
     "trains",
     "time",
     "order_day",
+    "identity",
 )
 _RECALL = "recall.pickle"
 _PLAIN = (
@@ -37,6 +38,7 @@ _PLAIN = (
     "notes",
     "gap",
     "dated",
+    "identifier",
     "conventions",
 )
 
@@ -63,6 +65,7 @@ class Task:
         dated: Whether `time` counts seconds since 1970, and not the column's own unit.
         conventions: How the training files were written. See `table.trained.Conventions`.
         texts, order_day: What feature plugins read beside `X`. See `Features`.
+        identifier, identity: A column whose rows share labels, and a number for each row's value.
         recall: Under `--entity`, the state of the `Recall` that made the last columns of `X`.
     """
 
@@ -86,6 +89,8 @@ class Task:
     conventions: str | None = None
     texts: dict[str, Texts] = field(default_factory=dict)
     order_day: np.ndarray | None = None
+    identifier: str | None = None
+    identity: np.ndarray | None = None
     recall: dict[str, Any] | None = None
 
     @property

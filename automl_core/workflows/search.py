@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from automl_core.errors import InputError
+from automl_core.history.fitting import with_history
 from automl_core.recipe.goal import Goal
 from automl_core.report.writing import import_figures_meanwhile, start_importances, write_report
 from automl_core.runs.assemble import build_pipeline
@@ -19,9 +20,12 @@ from automl_core.runs.outcome import conclude, goal_of
 from automl_core.search.clock import Clock
 from automl_core.search.explore import Session, run_trials
 from automl_core.search.joint import JointSpace
+from automl_core.search.plan import Plan
+from automl_core.settings import Settings
 from automl_core.system.signals import stop_on_signal
 from automl_core.table import Labels, save_table
 from automl_core.task.given_folds import Split
+from automl_core.task.likeness import like_new_rows
 from automl_core.task.prepare import prepare_task
 from automl_core.task.task import Task
 from automl_core.workflows.publish import publish
@@ -45,8 +49,9 @@ def search(
             "Leave --device out."
         )
     table = read()
-    task = prepare_task(table, settings, plan.kinds, plan.space.features.text_use, splits)
-    session = replace(session, plan=(plan := plan.suiting(task)))
+    task, plan = _prepare(table, plan, splits)
+    session = replace(session, plan=plan)
+    settings = plan.settings
     labels = Labels.from_state(task.labels)
     goal = Goal.resolve(settings.objective, plan.registry, task.class_counts, labels)
 
@@ -63,6 +68,18 @@ def search(
         del task  # From here on it is mapped from the folder.
         _explore(run, goal, session, settings.seconds, settings.n_trials)
     return run
+
+
+def _prepare(table: pd.DataFrame, plan: Plan, splits: Sequence[Split]) -> tuple[Task, Plan]:
+    """The task, and the plan as the table changes it."""
+
+    def prepare(settings: Settings) -> Task:
+        return prepare_task(table, settings, plan.kinds, plan.space.features.text_use, splits)
+
+    task, settings = like_new_rows(table, plan.settings, prepare)
+    if settings.entity:
+        task = with_history(task, table, settings, plan.history_features())
+    return task, replace(plan, settings=settings).suiting(task)
 
 
 def resume(run: Run, session: Session, seconds: float | None, n_trials: int | None) -> None:

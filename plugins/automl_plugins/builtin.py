@@ -51,6 +51,7 @@ def automl_features() -> list[FeatureSpec]:
         _feature("embeddings", ".features.embeddings:Embeddings", "A pretrained sentence model's view of text", needs="text", optional=False, by_default=False),
         _feature("crosses", ".features.crosses:Crosses", "Class rates of levels and their combinations"),
         _feature("arithmetic", ".features.arithmetic:Arithmetic", "Ratios, differences and products, and the time between dates", needs="numbers"),
+        FeatureSpec(name="history", target="automl_plugins.features.history:HistoryColumns", summary="What each --entity did before this row", needs="history", optional=False),
     ]
 
 
