@@ -5,7 +5,6 @@ import numpy as np
 from automl_core.report.facts import Facts
 from automl_core.report.importance import Importances
 from automl_core.report.parts import Interval, Part, Ranges, Section, Table
-from automl_core.trials.workbench import training_sets
 from automl_core.validation.sample import Z
 
 _BARS = 15
@@ -48,7 +47,7 @@ def importance_section(importances: Importances | None) -> Section:
 
 def sampling_section(facts: Facts) -> Section:
     task, classes = facts.run.task, facts.classes(_MOST_CLASSES)
-    fold = training_sets(task)[-1]
+    fold = task.training_sets[-1]
     weight = None if task.weight is None else task.weight[fold]
     trained_on = "The last fit" if task.ordered else "One fold"
     totals = {

@@ -29,7 +29,6 @@ from automl_core.system.shell import quoted
 from automl_core.task.task import Task
 from automl_core.trials.record import Record
 from automl_core.trials.trial import Result
-from automl_core.trials.workbench import training_sets
 
 MODELS_DISK_CAP = 2 * 2**30
 _RESTORE = "Restore it from a copy, or search again."
@@ -103,7 +102,7 @@ class Run:
         task.save(self.task_folder)
         self.wrote(self.table_path, *_files_in(self.task_folder))
         self._trials.mkdir()
-        encoders = [asdict(task.fit_encoder(rows)) for rows in training_sets(task)]
+        encoders = [asdict(task.fit_encoder(rows)) for rows in self.task.training_sets]
         self._write(self.folder / "encoders.pickle", pickle.dumps(encoders))
         self.save_plugins(local_plugins)
         self.save_manifest(manifest)

@@ -10,7 +10,6 @@ from automl_core.features import Encoder
 from automl_core.specs import FeatureSpec, ModelSpec
 from automl_core.task.task import Task
 from automl_core.trials.record import Record, kept_share
-from automl_core.trials.workbench import training_sets
 
 # The table that `Start.cost` is declared for. The rows are those that one fold trains on.
 _REFERENCE_ROWS, _REFERENCE_COLUMNS, _REFERENCE_CLASSES, _REFERENCE_FOLDS = 4_000, 20, 2, 5
@@ -47,7 +46,7 @@ class TableSize:
     @classmethod
     def of(cls, task: Task, encoder: Encoder) -> Self:
         return cls(
-            rows=max(map(len, training_sets(task))),
+            rows=max(map(len, task.training_sets)),
             rare_share=1 - task.class_counts.max() / len(task.y),
             columns=len(task.levels),
             dense_columns=len(encoder.sources),

@@ -92,12 +92,12 @@ def row_hashes(X: np.ndarray) -> np.ndarray:
 
 def merged_units(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The finest units that split neither of two sets of units."""
-    merged = first
-    while True:
-        before = merged
-        for units in (second, first):
-            least = np.full(units.max() + 1, len(units))
-            np.minimum.at(least, units, merged)
-            merged = least[units]
-        if np.array_equal(merged, before):
-            return pd.factorize(merged)[0]
+    # Imported here, since few tables have both groups and copies.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    # A node for each unit of either set, and an edge for each row.
+    others = first.max() + 1 + second
+    nodes = int(others.max()) + 1
+    edges = coo_array((np.ones(len(first), dtype=bool), (first, others)), shape=(nodes, nodes))
+    return pd.factorize(connected_components(edges, directed=False)[1][first])[0]

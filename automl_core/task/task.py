@@ -131,6 +131,16 @@ class Task:
         seen_again = np.isin(self.unit, self.unit[validated])
         return np.flatnonzero(ripe & ~seen_again), np.flatnonzero(validated)
 
+    @cached_property
+    def training_sets(self) -> list[np.ndarray]:
+        """The training rows of each fold model of a trial.
+
+        Under `--order` no fold has seen the newest rows, so one more model trains on all of them.
+        It stops at the round that the others pick, and is the one that the pipeline keeps.
+        """
+        sets = [self.split(number)[0] for number in range(self.n_folds)]
+        return [*sets, np.arange(len(self.y))] if self.ordered else sets
+
     def fit_encoder(self, rows: np.ndarray | None = None) -> Encoder:
         return Encoder.fit(self.X, self.names, self.levels, rows)
 

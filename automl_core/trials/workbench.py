@@ -26,16 +26,6 @@ _BATCH_ROWS, _BATCH_CHARACTERS = 50_000, 5_000_000
 Added = Sequence[Sequence[FoldColumns]]
 
 
-def training_sets(task: Task) -> list[np.ndarray]:
-    """The training rows of each fold model of a trial.
-
-    Under `--order` no fold has seen the newest rows, so one more model trains on all of them. It
-    stops at the round that the others pick, and is the one that the pipeline keeps.
-    """
-    sets = [task.split(number)[0] for number in range(task.n_folds)]
-    return [*sets, np.arange(len(task.y))] if task.ordered else sets
-
-
 @dataclass(frozen=True)
 class Folds:
     """`kept` has, per fold, the share of each class's training rows that thinning left."""
@@ -97,16 +87,12 @@ class Workbench:
 
     def _training_rows(self, number: int, max_rows: int | None) -> tuple[np.ndarray, np.ndarray]:
         """A fold's training rows, and the share of each class that thinning left."""
-        train, kept = self._training_sets[number], np.ones(self.task.n_classes)
+        train, kept = self.task.training_sets[number], np.ones(self.task.n_classes)
         if max_rows is not None and len(train) > max_rows:
             rng = np.random.default_rng([self.seed, number])
             places, shares = thin(self.task.y[train], max_rows, rng)
             train, kept[: len(shares)] = train[places], shares
         return train, kept
-
-    @cached_property
-    def _training_sets(self) -> list[np.ndarray]:
-        return training_sets(self.task)
 
     def _build_folds(self, max_rows: int | None, added: Added) -> Folds:
         built = Folds([], [])
