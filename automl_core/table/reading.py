@@ -1,6 +1,5 @@
 """Reading the user's files as frames, whole or a batch at a time."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from automl_core.errors import InputError, InputWarning
+from automl_core.errors import InputError, warn
 from automl_core.table import casting, layout, origin
 from automl_core.table.data_rows import EMPTY, Skipped, describe_skipped
 from automl_core.table.dates import EITHER_ORDER, shows_day_first
@@ -168,7 +167,7 @@ def _for_training(files: Sequence[TableFile]) -> dict[str, Any]:
 def _warn_of_skipped_rows(files: Sequence[TableFile]) -> None:
     for file in files:
         if file.skipped:
-            warnings.warn(_skipped_note(file.path, file.skipped), InputWarning, stacklevel=3)
+            warn(_skipped_note(file.path, file.skipped))
 
 
 def _skipped_note(path: Path, skipped: Skipped) -> str:
