@@ -66,8 +66,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         as this object or a copy of it.
     from_run : str or path, default=None
         An earlier run, whose settings are taken and whose best trials are tried first.
-    positive : label, default=None
-        The class of interest: the rarest if not given.
+    positive : label or list of labels, default=None
+        The class of interest: the rarest if not given. Several count as one.
     min_precision : float, default=None
         Find as many positive rows as can be found at this precision.
     min_recall : float, default=None
@@ -104,6 +104,9 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         By column, a value or a list of values that mean a gap, such as `{"insulin": 0}`.
     unlabelled_as : label, default=None
         The class of rows that have no label. They are left out if not given.
+    grades : list of labels, default=None
+        The classes from the lowest to the highest, if they have an order. An ordered
+        `Categorical` as `y` gives it too. `classes_` stays sorted.
     min_class_rows : int, default=None
         Leave out the classes that have fewer rows.
     folds : int, default=None
@@ -205,6 +208,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         text: Sequence[str] | None = None,
         missing: Mapping[str, Any] | None = None,
         unlabelled_as: Any = None,
+        grades: Sequence[Any] | None = None,
         min_class_rows: int | None = None,
         folds: int | None = None,
         repeats: int | None = None,
@@ -248,6 +252,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.text = text
         self.missing = missing
         self.unlabelled_as = unlabelled_as
+        self.grades = grades
         self.min_class_rows = min_class_rows
         self.folds = folds
         self.repeats = repeats

@@ -115,7 +115,7 @@ class Pipeline:
 
     @property
     def classes_(self) -> np.ndarray:
-        return self.labels.classes
+        return self.labels.classes[self.labels.sorted_codes]
 
     @property
     def feature_names_in_(self) -> np.ndarray:
@@ -135,7 +135,8 @@ class Pipeline:
 
     def predict_proba(self, X: Any, history: Any = None) -> np.ndarray:
         """A column per entry of `classes_`."""
-        return self.proba_of(self.code(self.as_frame(X), history))
+        proba = self.proba_of(self.code(self.as_frame(X), history))
+        return proba.take(self.labels.sorted_codes, axis=1)
 
     def predict(self, X: Any, history: Any = None) -> np.ndarray:
         return self.classes_[self.decide(self.predict_proba(X, history))]
@@ -184,16 +185,21 @@ class Pipeline:
         `label` names another class. A row sums to its probability less `attrs["baseline"]`, the
         class's frequency in training.
         """
-        code = self.labels.code_of(self.state.objective.positive if label is None else label)
-        contributions = self.explainer([code]).contributions(self.code(self.as_frame(X), history))
+        codes = self.labels.codes_of(self.state.objective.positives if label is None else label)
+        contributions = self.explainer(codes).contributions(self.code(self.as_frame(X), history))
         return contributions.set_axis(X.index) if isinstance(X, pd.DataFrame) else contributions
 
     def explainer(self, classes: list[int]) -> Explainer:
-        """`explain` for encoded rows, and for any set of positions in `classes_`."""
+        """`explain` for encoded rows, and for any set of class codes."""
         return Explainer(self.proba_of, self.state.background, self.schema.sources, classes)
 
     def decide(self, proba: np.ndarray) -> np.ndarray:
         """The position in `classes_` that the decision rule picks for each row."""
+        places = np.argsort(self.labels.sorted_codes)
+        return places[self.decide_codes(np.take(proba, places, axis=1))]
+
+    def decide_codes(self, proba: np.ndarray) -> np.ndarray:
+        """`decide` for the result of `proba_of`, which gives class codes."""
         return decide(proba, self.state.rule)
 
     def as_frame(self, X: Any) -> pd.DataFrame:
@@ -251,7 +257,7 @@ class Pipeline:
         return self.schema.coded(frame, native)
 
     def proba_of(self, rows: Coded) -> np.ndarray:
-        """`predict_proba` for rows that are already coded."""
+        """For rows that are already coded, a column per class code: with grades, in their order."""
         size = max(64, _BATCH_CELLS // (rows.native.shape[1] + 10))
         if len(rows) <= size:
             return self._blend(rows)

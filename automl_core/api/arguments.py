@@ -9,6 +9,7 @@ from sklearn.utils import column_or_1d
 
 from automl_core.errors import InputError
 from automl_core.recipe.cost_matrix import read_costs
+from automl_core.table.cells import as_text
 from automl_core.task.spans import write_span
 
 _NOT_SETTINGS = ("out", "from_run", "plugins", "client", "debug", "verbose", "optuna_sampler")
@@ -30,7 +31,9 @@ def as_options(params: Mapping[str, Any]) -> dict[str, Any]:
     }
     convert = {
         **dict.fromkeys(_LISTS, lambda names: [str(name) for name in as_list(names)]),
-        **dict.fromkeys(("positive", "unlabelled_as"), str),
+        "positive": _one_or_list,
+        "unlabelled_as": str,
+        "grades": lambda grades: [as_text(grade) for grade in as_list(grades)],
         "missing": lambda gaps: {str(k): [str(v) for v in as_list(gaps[k])] for k in gaps},
         "costs": read_costs,
         "gap": write_span,
@@ -42,6 +45,11 @@ def as_options(params: Mapping[str, Any]) -> dict[str, Any]:
     elif cv is not None:
         options["given_folds"] = True
     return {name: convert[name](v) if name in convert else v for name, v in options.items()}
+
+
+def _one_or_list(labels: Any) -> str | list[str]:
+    texts = [str(label) for label in as_list(labels)]
+    return texts[0] if len(texts) == 1 else texts
 
 
 def as_column(values: Any, role: str, table: pd.DataFrame) -> pd.Series:

@@ -23,7 +23,7 @@ _CLASSES_NAMED = 4
 @option("--top", metavar="N", type=int, default=50, show_default=True, help="Rows to list.")
 @options.out_file
 @options.keep
-@option("--positive", metavar="LABEL", help="The class to look for.  [default: the rare ones]")
+@options.positive("The class to look for. Several count as one.  [default: the rare ones]")
 @option("--unmarked", is_flag=True, help="With no DATA, skip rows already labelled as that.")
 @options.sheet
 @options.encoding

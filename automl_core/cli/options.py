@@ -19,6 +19,14 @@ def names(flag: str, help: str) -> Any:
     return option(flag, metavar="A,B", multiple=True, callback=_split_names, help=help)
 
 
+def _one_or_list(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    return list(texts) if len(texts) > 1 else next(iter(texts), None)
+
+
+def positive(help: str) -> Any:
+    return option("--positive", metavar="LABEL", multiple=True, callback=_one_or_list, help=help)
+
+
 def output_format(*formats: str) -> Any:
     choice = click.Choice(formats, case_sensitive=False)
     return option("--format", "output_format", type=choice, default=formats[0], show_default=True)
@@ -48,7 +56,7 @@ debug = option(
 objective = cloup.option_group(
     "Objective",
     option("--metric", metavar="NAME", help="What to rank and decide by.  [default: gmean]"),
-    option("--positive", metavar="LABEL", help="The class of interest.  [default: the rarest]"),
+    positive("The class of interest. Several count as one.  [default: the rarest]"),
     option("--min-precision", metavar="P", type=float, help="Most recall at this precision."),
     option("--min-recall", metavar="R", type=float, help="Most precision at this recall."),
     option("--max-flag-rate", metavar="R", type=float, help="Most recall, flagging this share."),

@@ -84,6 +84,9 @@ def _parse_gaps(
         callback=_parse_gaps,
         help="Read this value as a gap.",
     ),
+    options.names(
+        "--grades", "The classes, if they have an order: from the lowest to the highest."
+    ),
     option("--unlabelled-as", metavar="LABEL", help="The class of rows that have no label."),
     option("--min-class-rows", metavar="N", type=int, help="Leave out classes with fewer rows."),
 )

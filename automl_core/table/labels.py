@@ -137,6 +137,10 @@ class Labels:
             raise unknown_name("class", text, self.names)
         return code
 
+    def codes_of(self, named: object) -> list[int]:
+        """The codes of one class that the user names, or of a list of them."""
+        return sorted(set(map(self.code_of, named if isinstance(named, list) else [named])))
+
     def _find(self, text: str) -> int | None:
         if _key(text) in self._codes:
             return self._codes[_key(text)]

@@ -37,6 +37,8 @@ def prepare_task(
     target = source.cells(source.roles["target"])
     missing = source.missing_in(source.roles["target"])
     labels = Labels.fit(target, settings.unlabelled_as, settings.min_class_rows, missing)
+    if grades := settings.grades or _grades_of(target):
+        labels = labels.in_grades(grades)
     y = labels.encode(target)
     if (y < 0).any():
         source, y = source.take(np.flatnonzero(y >= 0)), y[y >= 0]
@@ -99,6 +101,11 @@ def prepare_task(
     if task.ordered and (copies or group is not None):
         _check_folds_can_train(task)
     return task
+
+
+def _grades_of(target: pd.Series) -> Sequence[object]:
+    ordered = isinstance(target.dtype, pd.CategoricalDtype) and target.cat.ordered
+    return list(target.cat.categories) if ordered else []
 
 
 def _encode(

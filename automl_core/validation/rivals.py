@@ -67,7 +67,9 @@ def pipeline_rival(
             "Give --against a pipeline with the same classes."
         )
     theirs = replace(
-        ours.predictions, proba=proba[:, np.argsort(codes)], decided=codes[other.decide(proba)]
+        ours.predictions,
+        proba=proba[:, np.argsort(codes)],
+        decided=codes[other.decide_codes(proba)],
     )
     return Rival("pipeline", ours, replace(ours, predictions=theirs), metrics)
 

@@ -53,8 +53,8 @@ def audit_rows(
         source: A pipeline, its file, or a run folder.
         data: A file or a table. With none, the run's training rows are ranked out of fold.
         keep: Columns to copy to the result.
-        positive: The class to look for. By default it is the run's positive class or, with many
-            classes and none named, any but the commonest.
+        positive: The class to look for, or a list. By default the run's positive class or, with
+            many classes and none named, any but the commonest.
         unmarked: Rank only the training rows that are not labelled with such a class already.
 
     Returns:
@@ -67,7 +67,7 @@ def audit_rows(
         raise InputError(f"--top must be a whole number from 1 up, not {top}.")
     keep = [keep] if isinstance(keep, str) else keep
     pipeline = source if isinstance(source, Pipeline) else Pipeline.load(Path(source))
-    classes = pipeline.state.audited if positive is None else [pipeline.labels.code_of(positive)]
+    classes = pipeline.state.audited if positive is None else pipeline.labels.codes_of(positive)
     if data is None:
         if isinstance(source, Pipeline) or not Path(source).is_dir():
             raise InputError("A pipeline holds no training rows. Give DATA, or its run folder.")

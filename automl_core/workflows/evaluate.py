@@ -117,7 +117,7 @@ def evaluate(
     others = _opened(questions.against, table)
 
     def probabilities(of: Pipeline) -> np.ndarray:
-        return of.predict_proba(table)[labelled]
+        return of.predict_proba(table)[labelled][:, np.argsort(of.labels.sorted_codes)]
 
     weight, unit = np.ones(len(y)), np.arange(len(y))
     if "weight" in columns:
@@ -125,7 +125,7 @@ def evaluate(
     if "group" in columns:
         unit = read_groups(columns["group"][labelled])
     proba = probabilities(pipeline)
-    cases = Cases(Predictions(y, proba, pipeline.decide(proba), weight), unit, goal.positive)
+    cases = Cases(Predictions(y, proba, pipeline.decide_codes(proba), weight), unit, goal.positive)
     rivals: dict[str, Rival] = {}
     for name, other in others.items():
         if isinstance(other, Pipeline):

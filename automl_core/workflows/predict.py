@@ -42,5 +42,5 @@ def predict_file(
     for batch, coded in pipeline.code_batches(read(), past):
         kept = kept_columns(batch, keep, beside=added)
         proba = pipeline.proba_of(coded)
-        columns = [np.array(names, dtype=object)[pipeline.decide(proba)], *proba.T]
+        columns = [np.array(names, dtype=object)[pipeline.decide_codes(proba)], *proba.T]
         yield kept.assign(**dict(zip(added, columns, strict=True)))
