@@ -1,10 +1,10 @@
 """`history`: what each entity, each pairing and the whole table did before a row."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -30,6 +30,13 @@ _MOST_PAIRINGS = 6
 _MOST_CLASSES = 3
 
 
+class Sought(NamedTuple):
+    """Class codes whose rate is followed, and their usual share to the nearest power of two."""
+
+    classes: list[int]
+    prior: float
+
+
 @dataclass(frozen=True)
 class Plan:
     """What is asked about the events that share `columns`."""
@@ -51,6 +58,7 @@ class HistoryColumns:
 
     windows: int = 4
     plans: tuple[Plan, ...] = ()
+    sought: tuple[Sought, ...] = ()
 
     def fit(self, past: Past) -> Self:
         outline = past.outline
@@ -64,7 +72,8 @@ class HistoryColumns:
                     # The narrower of the two comes first, and gets the credit.
                     pairings.append(tuple(sorted(pair, key=lambda name: np.nansum(events[name]))))
         subjects = [(), *((name,) for name in entities), *pairings]
-        return replace(self, plans=tuple(self._plan(past, columns) for columns in subjects))
+        plans = tuple(self._plan(past, columns) for columns in subjects)
+        return replace(self, plans=plans, sought=tuple(_sought(past)))
 
     def _plan(self, past: Past, columns: tuple[str, ...]) -> Plan:
         """Windows start at the subject's pace: the usual wait between two of its events."""
@@ -74,7 +83,7 @@ class HistoryColumns:
         pace = float(np.median(waits[seen])) if seen.any() else outline.span
         ladder = _CLOCK_WINDOWS if outline.dated else _PLAIN_WINDOWS
         lengths = [length for length in ladder if length <= _LONGEST_SHARE_OF_SPAN * outline.span]
-        for_labels = max(pace, _GAPS_A_LABEL_WINDOW * outline.gap)
+        for_labels = max(pace / 2, _GAPS_A_LABEL_WINDOW * outline.gap)
 
         def varies(name: str) -> bool:
             same = np.isclose(past.number(name), trail.usual(name), rtol=1e-6, equal_nan=True)
@@ -89,40 +98,48 @@ class HistoryColumns:
         )
 
     def findings(self, past: Past) -> Iterator[Finding]:
-        rare = list(past.outline.by_rarity[:-1])
-        sought = [[code] for code in rare] if len(rare) <= _MOST_CLASSES else [rare]
         for plan in self.plans:
             about = (_of_table, _of_entity, _of_pairing)[len(plan.columns)]
-            yield from about(Subject(past, plan.columns), plan, sought)
+            yield from about(Subject(past, plan.columns), plan, self.sought)
 
 
-def _of_table(table: Subject, plan: Plan, sought: list[list[int]]) -> Iterator[Finding]:
+def _sought(past: Past) -> Iterator[Sought]:
+    rare, table = list(past.outline.by_rarity[:-1]), past.of()
+    for classes in [[code] for code in rare] if len(rare) <= _MOST_CLASSES else [rare]:
+        share = np.median((table.labels(classes) + 1) / (table.labels() + 2))
+        yield Sought(classes, prior=2.0 ** round(math.log2(share)))
+
+
+def _of_table(table: Subject, plan: Plan, sought: Sequence[Sought]) -> Iterator[Finding]:
     """Nothing here is over all time, which would only tell the date."""
-    for classes, within in product(sought, plan.label_windows):
-        yield table.rate(classes, within)
+    for within in plan.windows[-1:]:
+        yield table.count(within)
+    for (classes, prior), within in product(sought, plan.label_windows):
+        yield table.rate(classes, within, prior)
 
 
-def _of_entity(entity: Subject, plan: Plan, sought: list[list[int]]) -> Iterator[Finding]:
+def _of_entity(entity: Subject, plan: Plan, sought: Sequence[Sought]) -> Iterator[Finding]:
+    """No count is over all time: in later rows it would pass all that was trained on."""
     yield entity.wait()
-    for within in [*plan.windows, math.inf]:
+    for within in plan.windows:
         yield entity.count(within)
     for name in plan.numbers:
         yield entity.usual(name)
         yield entity.against_usual(name)
-        for within in plan.windows[-2:]:
-            yield entity.shift(name, within)
-    for classes in sought:
+    for name, within in product(plan.numbers[:1], plan.windows[1:]):
+        yield entity.shift(name, within)
+    for classes, prior in sought:
         for within in [*plan.label_windows, math.inf]:
-            yield entity.rate(classes, within)
+            yield entity.rate(classes, within, prior)
         yield entity.since(classes)
         yield entity.streak(classes)
 
 
-def _of_pairing(pairing: Subject, plan: Plan, sought: list[list[int]]) -> Iterator[Finding]:
+def _of_pairing(pairing: Subject, plan: Plan, sought: Sequence[Sought]) -> Iterator[Finding]:
     yield pairing.wait()
-    yield pairing.count(math.inf)
+    yield pairing.share()
     for name in plan.numbers[:1]:
         yield pairing.against_usual(name)
     recent = plan.label_windows[1:3] if plan.often_seen else []
-    for classes, within in product(sought, [*recent, math.inf]):
-        yield pairing.rate(classes, within)
+    for (classes, prior), within in product(sought, [*recent, math.inf]):
+        yield pairing.rate(classes, within, prior)

@@ -6,6 +6,9 @@ import numpy as np
 
 from automl_core import Finding, Past
 
+# Rows at the table's own rate that join each entity's, so that 9 of 9 counts for more than 1 of 1.
+_PRIOR_ROWS = 3
+
 
 class Subject:
     """The earlier events of one entity, of a pairing of two columns, or of the whole table."""
@@ -14,7 +17,10 @@ class Subject:
         self._past, self._outline, self._trail = past, past.outline, past.of(*columns)
         self._source = columns[0] if columns else past.outline.order
         self._title = " and ".join(columns) or "all rows"
-        self._who = f"this {self._title}" if columns else "the whole table"
+        self._partner = columns[-1] if columns else None
+        self._who = ("the whole table", "this {}", "this pair of {}")[len(columns)].format(
+            self._title
+        )
         self._usual: dict[str, np.ndarray] = {}
 
     def wait(self) -> Finding:
@@ -37,6 +43,19 @@ class Subject:
             return f"{self._who} has {rows}{when}"
 
         return Finding(f"{self._title} (rows{when})", self._source, counts, words)
+
+    def share(self) -> Finding:
+        """Of a pairing: how much of its first column's past it makes up."""
+        together, alone = self._trail.count(), self._past.of(self._source).count()
+
+        def words(row: int) -> str:
+            if not together[row] > 0:
+                return f"{self._who} is new"
+            rows = f"this {self._source}'s {alone[row]:,.0f} earlier rows"
+            return f"{together[row]:,.0f} of {rows} had this {self._partner}"
+
+        share = together / np.where(alone > 0, alone, np.nan)
+        return Finding(f"{self._title} (share of rows)", self._source, share, words)
 
     def usual(self, number: str) -> Finding:
         usual = self._usual_of(number)
@@ -73,7 +92,7 @@ class Subject:
         name = f"{self._title} (change in {number}{when})"
         return Finding(name, self._source, self._log_ratio(number, recent, usual), words)
 
-    def rate(self, classes: list[int], within: float) -> Finding:
+    def rate(self, classes: list[int], within: float, prior: float) -> Finding:
         found, known = self._trail.labels(classes, within), self._trail.labels(None, within)
         label = self._label(classes)
 
@@ -83,9 +102,7 @@ class Subject:
             last = f"{self._who}'s last {known[row]:,.0f} known labels"
             return f"{found[row]:,.0f} of {last} {'was' if found[row] == 1 else 'were'} {label}"
 
-        # One more row in the divisor puts 9 of 9 above 1 of 1. A rate of none is 0 however many
-        # labels show it, so those rows are ranked below by how sure it is.
-        rate = np.where(found > 0, found / (known + 1), 0 * known)
+        rate = (found + _PRIOR_ROWS * prior) / (known + _PRIOR_ROWS)
         name = f"{self._title} (rate of {label}{self._when(within)})"
         return Finding(name, self._source, rate, words)
 
