@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from automl_core.feature_steps import InnerFolds as InnerFolds
     from automl_core.feature_steps import NewColumns as NewColumns
     from automl_core.features import Features as Features
+    from automl_core.graph import Drawn as Drawn
+    from automl_core.graph import Graph as Graph
     from automl_core.history.past import Finding as Finding
     from automl_core.history.past import Past as Past
     from automl_core.history.past import Trail as Trail
@@ -44,6 +46,9 @@ if TYPE_CHECKING:
     from automl_core.specs import MetricSpec as MetricSpec
     from automl_core.specs import ModelSpec as ModelSpec
     from automl_core.specs import SamplerSpec as SamplerSpec
+    from automl_core.teaching import Equation as Equation
+    from automl_core.teaching import Lesson as Lesson
+    from automl_core.teaching import Student as Student
     from automl_core.texts import Texts as Texts
     from automl_core.workflows.audit import audit_rows as audit_rows
 
@@ -55,12 +60,14 @@ _EXPORTS = {
     "errors": "InputError InputWarning SearchError SkipTrial",
     "feature_steps": "ColumnMaker FeatureStep InnerFolds NewColumns",
     "features": "Features",
+    "graph": "Drawn Graph",
     "history.past": "Finding Past Trail",
     "hooks": "hookimpl",
     "learning": "Context Fold Learner Panel Predictor Rows Sampler Stopper panels_of",
     "pipeline": "Pipeline",
     "report.figures.explanation": "plot_explanation",
     "space": "Choice Fixed Float Int Start parse_component",
+    "teaching": "Equation Lesson Student",
     "texts": "Texts",
     "specs": "FeatureSpec MetricSpec ModelSpec SamplerSpec",
 }

@@ -11,7 +11,7 @@ from automl_core.system.privacy import public_quantiles
 from automl_core.texts import Texts
 
 _MAX_ONE_HOT_LEVELS = 100
-_MAX_DEVIATIONS = 8.0
+MAX_DEVIATIONS = 8.0
 # Medians and spreads settle long before this many cells.
 _CELLS_TO_FIT = 1_000_000
 _MIN_ROWS_TO_FIT = 1_000
@@ -69,7 +69,7 @@ class Encoder:
         with np.errstate(over="ignore"):
             scaled = (np.arcsinh((numbers - centre) / width) - mean) / deviation
         parts = [
-            scaled.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS),
+            scaled.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS),
             np.isnan(native[:, self.gappy]),
             native[:, self.hot_columns] == self.hot_levels.astype(np.float32),
         ]

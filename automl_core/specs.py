@@ -104,7 +104,9 @@ class ModelSpec(TunableSpec):
         Its time grows as the number of classes to this power. Most models only widen their output.
     column_gains : str, default=None
         "module:name" of a quick `f(rows, columns, n_classes)` that gives the importance of those
-        native columns, by which any trial may select columns.
+        native columns, by which any trial may select columns. `student`
+    is "module:name" of a `Student`, the small form of this model that `distil` can teach. Unless
+    it is a `default_student`, that is done only when `--model` names it.
 
     Examples
     --------
@@ -118,6 +120,8 @@ class ModelSpec(TunableSpec):
     memorises: bool = False
     class_exponent: float = 0.3
     column_gains: str | None = None
+    student: str | None = None
+    default_student: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
