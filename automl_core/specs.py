@@ -98,6 +98,9 @@ class ModelSpec(TunableSpec):
     input : {"dense", "native"}, default="dense"
         The view of `Features` that a plain classifier is handed, and whose width its cost grows
         with.
+    needs_grades : bool, default=False
+        Whether it relies on the order of the class codes. Unless it is named, it then takes part
+        only where there are three grades or more.
     memorises : bool, default=False
         Whether it keeps training rows. It is then ranked, but saved only when the user names it.
     class_exponent : float, default=0.3
@@ -117,6 +120,7 @@ class ModelSpec(TunableSpec):
 
     kind = "model"
     input: Literal["dense", "native"] = "dense"
+    needs_grades: bool = False
     memorises: bool = False
     class_exponent: float = 0.3
     column_gains: str | None = None
@@ -184,8 +188,7 @@ class MetricSpec(Spec):
     """Registers a score.
 
     Classes are coded 0, 1, ... With two, the positive class is 1 and `proba` is its column alone.
-    With `--grades` the codes follow the grades. A metric that `needs_grades` is refused for classes
-    that have no order.
+    With `--grades` the codes follow the grades.
 
     Parameters
     ----------
@@ -199,6 +202,8 @@ class MetricSpec(Spec):
         Whether it is `f(y_true, y_pred)`, `f(confusion)` or `f(y_true, proba)`.
     maximize : bool
         Whether a higher score is better.
+    needs_grades : bool, default=False
+        Whether it is refused for classes that are neither grades nor numbers.
 
     Examples
     --------

@@ -75,6 +75,8 @@ class JointSpace:
         samplers = settings.samplers or use.get("samplers")
         models = settings.models or use.get("models")
         installed = sorted(registry.all(ModelSpec).values(), key=_priority)
+        if settings.grid and not (models or settings.grades):  # Its size is checked at once.
+            models = [spec.name for spec in installed if not spec.needs_grades]
         return cls(
             _components(SamplerSpec, registry, samplers, _table(overrides, "samplers")),
             _components(ModelSpec, registry, models, _table(overrides, "models")),

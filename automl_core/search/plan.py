@@ -91,13 +91,25 @@ class Plan:
         return portfolio(self.space, self.settings, self.inherited)
 
     def suiting(self, task: Task) -> Self:
-        """With only the features that suit the table. Named ones fetch what they need."""
+        """With only the components that suit the table. Named features fetch what they need."""
         features = self.space.features.suiting(task)
         for spec in features.specs.values() if features.named else ():
             step = build_step(spec, nearest_point(spec.space, spec.starts[0].params))
             if hasattr(step, "prepare"):
                 step.prepare()
-        return replace(self, space=replace(self.space, features=features))
+        from automl_core.table import Labels  # Workers start before pandas is imported.
+
+        graded = Labels.from_state(task.labels).graded and task.n_classes > 2
+        plan = self._with_models_for(graded)
+        return replace(plan, space=replace(plan.space, features=features))
+
+    def _with_models_for(self, graded: bool) -> Self:
+        """Without grades, a model that needs them takes part only if it was named."""
+        if graded or self.settings.models or "models" in self.settings.space.get("use", ()):
+            return self
+        models = {name: spec for name, spec in self.space.models.items() if not spec.needs_grades}
+        inherited = [each for each in self.inherited if each.model in models]
+        return replace(self, space=replace(self.space, models=models), inherited=inherited)
 
     def sized_space(self, task: Task) -> JointSpace:
         """The space, with the bounds that suit this table."""
@@ -157,7 +169,7 @@ class Plan:
 
             sources = [DISTRIBUTION, *(plugin.source for plugin in self.plugins())]
             return ClusterPool(cluster, pinned(sources))
-        first = self.portfolio
+        first = self._with_models_for(bool(self.settings.grades)).portfolio
         size = self.settings.workers(default_size())
         size = min(size, self.settings.n_trials or (len(first) if self.settings.grid else size))
         targets = [self.space.models[first[n % len(first)].model].target for n in range(size)]

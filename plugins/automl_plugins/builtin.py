@@ -85,6 +85,8 @@ def automl_models() -> list[ModelSpec]:
         _model("decision_tree", ".models.trees:DecisionTree", "One tree", **_TREES),
         _model("logistic", ".models.linear:Logistic", "Logistic regression", max_rows=_LINEAR_ROWS),
         _model("gam", ".models.linear:SplineLogistic", "Logistic regression on splines", max_rows=_LINEAR_ROWS),
+        _model("ordinal_lightgbm", ".models.ordinal:OrdinalLightGBM", "One booster for every cut between grades", **_TREES, needs_grades=True),
+        _model("ordinal_gam", ".models.ordinal:OrdinalSplines", "Proportional odds on splines", max_rows=_LINEAR_ROWS, needs_grades=True),
         _model("svm", ".models.svm:SupportVectors", "Support vector machine with an RBF kernel", memorises=True, max_rows=_ALL_PAIRS // 2),
         _model("knn", ".models.neighbours:Neighbours", "Nearest neighbours", memorises=True, max_rows=_ALL_PAIRS),
         _model("naive_bayes", ".models.bayes:NaiveBayes", "Gaussian naive Bayes"),
