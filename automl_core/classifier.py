@@ -402,6 +402,10 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         with limited_cores(self.n_jobs):
             return self._fitted().explain(X, label)
 
+    def explain_words(self, X: Any, label: object = None) -> pd.DataFrame:
+        """What each word of a text adds. See `Pipeline.explain_words`."""
+        return self._fitted().explain_words(X, label)
+
     def _fitted(self) -> Pipeline:
         check_is_fitted(self)
         return self.pipeline_

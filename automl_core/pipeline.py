@@ -19,6 +19,7 @@ from automl_core.learning import Predictor
 from automl_core.prediction.added import FittedStep, Views
 from automl_core.prediction.explain import Explainer
 from automl_core.prediction.state import Member, PipelineState
+from automl_core.prediction.word_weights import word_weights
 from automl_core.recipe.rule import decide
 from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import core_count, without_openmp_threads
@@ -189,6 +190,17 @@ class Pipeline:
         contributions = self.explainer(codes).contributions(self.code(self.as_frame(X), history))
         return contributions.set_axis(X.index) if isinstance(X, pd.DataFrame) else contributions
 
+    def explain_words(self, X: Any, label: object = None, history: Any = None) -> pd.DataFrame:
+        """How much each word of each text adds to the log-odds of the positive class, or `label`.
+
+        There is a line for each `row` of `X`, text `column` and `word`, highest `weight` first.
+        """
+        code = self.labels.code_of(self.state.objective.positive if label is None else label)
+        weights = word_weights(self.explainer([code]), self.code(self.as_frame(X), history))
+        return (
+            weights.assign(row=X.index[weights["row"]]) if isinstance(X, pd.DataFrame) else weights
+        )
+
     def explainer(self, classes: list[int]) -> Explainer:
         """`explain` for encoded rows, and for any set of class codes."""
         return Explainer(self.proba_of, self.state.background, self.schema.sources, classes)
@@ -258,7 +270,7 @@ class Pipeline:
 
     def proba_of(self, rows: Coded) -> np.ndarray:
         """For rows that are already coded, a column per class code: with grades, in their order."""
-        size = max(64, _BATCH_CELLS // (rows.native.shape[1] + 10))
+        size = max(64, _BATCH_CELLS // (rows.native.shape[1] + 10 + int(rows.characters) // 10))
         if len(rows) <= size:
             return self._blend(rows)
         batches = [rows.take(slice(start, start + size)) for start in range(0, len(rows), size)]

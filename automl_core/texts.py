@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from automl_core.system.cache import SharedCache
 _BLOCK = 512
 _ROWS_TO_MEASURE = 500
 _PARTS = ("codes", "content", "bounds")
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,9 @@ class Texts:
 
     codes: np.ndarray
     pool: Sequence[str]
-    _vectors: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+    # What has been worked out from the whole pool, and from these rows' texts alone.
+    _of_pool: dict[Any, Any] = field(default_factory=dict, repr=False)
+    _of_rows: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
@@ -45,7 +49,7 @@ class Texts:
         return sum(map(len, sample)) / max(1, len(sample))
 
     def take(self, rows: np.ndarray | slice) -> Self:
-        return type(self)(self.codes[rows], self.pool)
+        return type(self)(self.codes[rows], self.pool, self._of_pool)
 
     def tolist(self) -> list[str]:
         return [self.pool[code] for code in self.codes.tolist()]
@@ -55,18 +59,32 @@ class Texts:
         used, places = np.unique(self.codes, return_inverse=True)
         return [self.pool[code] for code in used.tolist()], places
 
+    def shared(self, function: Callable[[list[str]], Result]) -> tuple[Result, np.ndarray]:
+        """`function` of a list that holds these rows' texts, and each row's place in that list.
+
+        Folds share the result, so the list may hold other texts too: learn nothing from it.
+        """
+        if function not in self._of_pool and 2 * len(self) >= len(self.pool):
+            self._of_pool[function] = function(list(self.pool[:]))
+        if function in self._of_pool:
+            return self._of_pool[function], self.codes
+        if function not in self._of_rows:
+            texts, places = self.distinct()
+            self._of_rows[function] = function(texts), places
+        return self._of_rows[function]
+
     def vectors(self, key: str, function: Callable[[list[str]], np.ndarray]) -> np.ndarray:
         """A row of numbers for each row, from a slow `function` of texts that learns nothing.
 
         All folds, trials and workers share its results for one `key`.
         """
-        if key not in self._vectors:
+        if key not in self._of_rows:
             if isinstance(self.pool, _StoredPool):
-                self._vectors[key] = self.pool.vectors(self.codes, key, function)
+                self._of_rows[key] = self.pool.vectors(self.codes, key, function)
             else:
                 texts, places = self.distinct()
-                self._vectors[key] = function(texts)[places]
-        return self._vectors[key]
+                self._of_rows[key] = function(texts)[places]
+        return self._of_rows[key]
 
     def save(self, stem: Path) -> None:
         content = [text.encode(errors="replace") for text in self.pool]

@@ -33,6 +33,15 @@ def noise(rows, positives, columns=4, seed=0):
     return table.assign(label=rng.permutation(np.arange(rows) < positives).astype(int))
 
 
+def messages(rows=500, seed=0):
+    """One column of made-up words. Spam holds one of three real ones."""
+    rng = np.random.default_rng(seed)
+    words = [2 * (first + second) for first in "bdklmnrst" for second in "aeiou"]
+    texts, spam = rng.choice(words, (rows, 8)).astype(object), rng.random(rows) < 0.15
+    texts[spam, 3] = rng.choice(["lottery", "prize", "winner"], spam.sum())
+    return pd.DataFrame({"message": map(" ".join, texts), "label": np.where(spam, "spam", "ham")})
+
+
 def saved(table, path):
     table.to_csv(path, index=False)
     return path

@@ -23,7 +23,7 @@ def leaderboard_section(facts: Facts) -> Section:
     metrics = list(facts.goal.metrics)
 
     def board(name: str, title: str, rows: Sequence[Row], caption: str = "") -> Table:
-        keys = ["trial", "sampler", "model", *metrics, "seconds"]
+        keys = ["trial", "sampler", "model", "features", *metrics, "seconds"]
         return Table(
             name=name,
             title=title,
@@ -31,6 +31,7 @@ def leaderboard_section(facts: Facts) -> Section:
                 "Trial",
                 "Sampler",
                 "Model",
+                "Features",
                 *map(metric_title, metrics),
                 "Seconds",
                 "Settings",

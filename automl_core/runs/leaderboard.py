@@ -19,7 +19,7 @@ from automl_core.recipe.goal import Goal
 from automl_core.recipe.recipe import cross_fit_one
 from automl_core.runs.folder import Run
 from automl_core.runs.outcome import goal_of, load_predictions
-from automl_core.trials.record import Record
+from automl_core.trials.record import Record, features_of
 
 BLEND = "blend"
 _GROUPS = {"model": ("model",), "sampler": ("sampler",), "pair": ("sampler", "model")}
@@ -92,16 +92,26 @@ class Leaderboard:
         scores = Scores(record.scores, record.missing)
         if record.complete:
             scores = self._scores(record.trial, scores)
-        head = {key: getattr(record, key) for key in ("trial", "sampler", "model", "status")}
+        head = {key: getattr(record, key) for key in ("trial", "sampler", "model")}
+        head |= {"features": ",".join(features_of(record.params)), "status": record.status}
         return self._row(head, record.seconds, scores, record.params, record.reason)
 
     def _blend_row(self) -> Row:
         summary = self._run.summary
         weights = {member["trial"]: member["weight"] for member in summary["blend"]}
+        features = {
+            name: None for member in summary["blend"] for name in features_of(member["params"])
+        }
         values = {name: each["value"] for name, each in summary["estimate"].items()}
         stored = Scores({name: value for name, value in values.items() if value is not None}, {})
         return self._row(
-            {"trial": BLEND, "sampler": BLEND, "model": BLEND, "status": "complete"},
+            {
+                "trial": BLEND,
+                "sampler": BLEND,
+                "model": BLEND,
+                "features": ",".join(features),
+                "status": "complete",
+            },
             sum(self._run.records[number].seconds for number in weights),
             self._scores(BLEND, stored),
             {f"trial {number}": round(weight, 4) for number, weight in weights.items()},

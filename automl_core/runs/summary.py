@@ -17,6 +17,7 @@ from automl_core.runs.folder import Run
 from automl_core.runs.known_and_new import known_and_new
 from automl_core.runs.outcome import Outcome, commonest_cause
 from automl_core.task.task import Task
+from automl_core.trials.record import features_of
 
 _MEMBER_KEYS = ("trial", "sampler", "model", "weight", "params")
 
@@ -26,6 +27,7 @@ def summarise(run: Run, goal: Goal, outcome: Outcome, pipeline: Pipeline) -> dic
     confusion = outcome.predictions.confusion / len(task.fold)
     columns = pipeline.schema.columns
     reached = {("sampler", r.sampler) for r in records if r.seconds}
+    reached |= {("feature", name) for r in records if r.seconds for name in features_of(r.params)}
     reached |= {("model", r.model) for r in records if r.seconds}
     return {
         "format_version": FORMAT_VERSION,

@@ -8,7 +8,7 @@ from automl_core.search.portfolio import Candidate, is_probe
 from automl_core.trials.record import Record, features_of
 
 # A smaller fall in the loss is mostly noise, and not worth the time that the columns take.
-_LEAST_GAIN = 0.005
+_LEAST_GAIN = 0.01
 
 
 class Adoption:

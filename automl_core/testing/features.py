@@ -47,12 +47,16 @@ def _copied_rows() -> Rows:
 
 
 def _grouped_rows() -> Rows:
-    return replace(plain_rows(), unit=np.arange(_ROWS) // 4)
+    """A group's rows are alike, as one patient's visits are, but have their own labels."""
+    rows, unit = plain_rows(), np.arange(_ROWS) // 4
+    return replace(rows, X=rows.X.take(4 * unit), unit=unit)
 
 
 def _ordered_rows() -> Rows:
     day = np.arange(_ROWS) // 6
-    return replace(plain_rows(), period=day, time=day.astype(float), gap=5.0)
+    rows = plain_rows()
+    X = rows.X.take(np.where(day % 2, np.arange(_ROWS) - 6, np.arange(_ROWS)))  # As the day before.
+    return replace(rows, X=X, period=day, time=day.astype(float), gap=5.0)
 
 
 @dataclass(frozen=True)
@@ -185,7 +189,7 @@ def _require_blind(
         before = subject.fit(rows)
     except SkipTrial:
         return
-    for row in (185, 222, 307):
+    for row in (187, 222, 307):
         after = subject.fit(replace(rows, y=np.where(secret(row), 1 - rows.y, rows.y)))
         # Which columns are chosen may depend on all labels, as any model's splits do.
         for name in set(before.names) & set(after.names):

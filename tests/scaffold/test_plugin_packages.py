@@ -59,6 +59,7 @@ def leaderboard(*options):
 @pytest.mark.parametrize(
     ("kind", "name", "options"),
     [
+        ("feature", "my_feature", ["--models", "logistic", "--features"]),
         ("sampler", "my-sampler", ["--models", "logistic", "--samplers"]),
         ("model", "MyModel", ["--models"]),
         ("metric", "my_metric", ["--models", "logistic", "--metric"]),
@@ -72,7 +73,8 @@ def test_a_new_package_needs_no_edit(install, kind, name, options):
     assert checked.exit_code == 0, checked.output
     assert checked.stdout.startswith(f"{kind} {name}\n  ok")
     rows = leaderboard(*options, name)
-    assert float(rows[0][name]) > 0.6 if kind == "metric" else name in [r[kind] for r in rows]
+    column = {"feature": "features"}.get(kind, kind)
+    assert float(rows[0][name]) > 0.6 if kind == "metric" else name in [r[column] for r in rows]
 
 
 def test_the_partition_example(install):

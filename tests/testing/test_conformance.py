@@ -26,7 +26,12 @@ from automl_plugins import builtin
 
 
 @parametrize_with_checks(
-    [*builtin.automl_samplers(), *builtin.automl_models(), *builtin.automl_metrics()]
+    [
+        *(spec for spec in builtin.automl_features() if spec.by_default),
+        *builtin.automl_samplers(),
+        *builtin.automl_models(),
+        *builtin.automl_metrics(),
+    ]
 )
 def test_built_in(check):
     check()
