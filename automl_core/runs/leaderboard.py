@@ -112,7 +112,7 @@ class Leaderboard:
                 "features": ",".join(features),
                 "status": "complete",
             },
-            sum(self._run.records[number].seconds for number in weights),
+            sum(record.seconds for record in self._run.complete if record.trial in weights),
             self._scores(BLEND, stored),
             {f"trial {number}": round(weight, 4) for number, weight in weights.items()},
         )

@@ -5,7 +5,6 @@ what we store has a checksum too. It guards against accidents, not against someo
 """
 
 import pickle
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +15,6 @@ from typing import Any
 from automl_core.errors import InputError, describe
 
 _BLOCK_BYTES = 2**20
-_LINE = re.compile(r"^([0-9a-f]{8}) (.+)\n", re.MULTILINE)
 
 
 class DamagedFile(InputError):
@@ -37,7 +35,7 @@ class Checksums:
     def note(self, *files: Path) -> None:
         found = {self._name(file): _checksum(file) for file in files}
         with self.path.open("a", encoding="utf-8") as lines:
-            lines.writelines(f"{checksum} {name}\n" for name, checksum in found.items())
+            lines.writelines(f"{_line(*pair)}\n" for pair in found.items())
         self._noted.update(found)
         self._intact.update(files)
 
@@ -75,10 +73,20 @@ class Checksums:
     @cached_property
     def _noted(self) -> dict[str, str]:
         text = self.path.read_text("utf-8", "replace") if self.path.exists() else ""
-        return {name: checksum for checksum, name in _LINE.findall(text)}
+        noted = {}
+        for line in text.splitlines():
+            checksum, _, rest = line.partition(" ")
+            if line == _line(name := rest.partition(" ")[2], checksum):
+                noted[name] = checksum
+        return noted
 
     def _name(self, file: Path) -> str:
         return file.relative_to(self._folder).as_posix()
+
+
+def _line(name: str, checksum: str) -> str:
+    """It has a checksum of its own, so that damage to the list is not blamed on a sound file."""
+    return f"{checksum} {zlib.crc32(f'{checksum}{name}'.encode()):08x} {name}"
 
 
 def _checksum(path: Path) -> str:

@@ -56,6 +56,12 @@ def test_a_missing_array_and_a_cut_manifest_are_named(copy):
     assert "run.json is damaged" in refusal("resume", copy)
 
 
+def test_damage_to_the_list_of_checksums_is_blamed_on_no_other_file(copy, run):
+    lines = (copy / ".checksums").read_text().splitlines(keepends=True)
+    (copy / ".checksums").write_text("".join(f"0000{line[4:]}" for line in lines))
+    assert trials(copy) == trials(run)
+
+
 def test_resume_writes_damaged_outputs_again(copy, run):
     for name in ("summary.json", "predictions.npz", "pipeline.joblib"):
         spoil(copy / name)
@@ -68,7 +74,7 @@ def test_resume_writes_damaged_outputs_again(copy, run):
 def test_a_damaged_trial_costs_only_itself(copy, run, suffix, caplog, tmp_path):
     lost = summary(copy)["blend"][0]["trial"]
     spoil(path := copy / "trials" / f"{lost:04d}.{suffix}", "changed")
-    for arguments in (["leaderboard", "--by", "model"], ["report"], ["audit", "--top", "1"]):
+    for arguments in (["leaderboard"], ["report"], ["audit", "--top", "1"]):
         result = CliRunner().invoke(command, [*arguments, str(copy)], catch_exceptions=False)
         assert result.exit_code == 0 or str(path.with_suffix("")) in result.stderr
     automl("retune", copy, "--out", tmp_path / "new")

@@ -48,7 +48,8 @@ class ColumnEmbedding(Seeded):
         return (self._by_token(self.weight).mT @ self._by_token(x)).transpose(1, 2).contiguous()
 
     def _by_token(self, per_input: Tensor) -> Tensor:
-        padded = functional.pad(per_input.flatten(0, 1), (0, 0, 0, 1))
+        inputs = per_input.flatten(0, 1)
+        padded = torch.cat([inputs, inputs.new_zeros(1, inputs.shape[1])])
         return padded.index_select(0, self.slots.flatten()).unflatten(0, self.slots.shape)
 
 
