@@ -22,6 +22,7 @@ from tests.commands import TOYS
 EXCEPTIONS = {
     "check_classifiers_train": "predict applies a decision rule, so it is not always the argmax",
     "check_sample_weight_equivalence_on_dense_data": "repeating a row changes the folds",
+    "check_sample_weight_equivalence_on_sparse_data": "repeating a row changes the folds",
 }
 
 
@@ -38,6 +39,8 @@ def X_y():
 
 @parametrize_with_checks([quick()], expected_failed_checks=lambda _: EXCEPTIONS, xfail_strict=True)
 def test_scikit_learn_contract(estimator, check):
+    if check.func.__name__.startswith("check_estimator_sparse_") and "tag" not in repr(check.func):
+        pytest.skip("It runs a search for each of nine formats, which all become one dense table.")
     check(estimator)
 
 

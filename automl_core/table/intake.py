@@ -21,6 +21,8 @@ _RISE_IN_GAPS, _RISE_IN_FAR_VALUES, _RISE_TO_MOST = 0.25, 0.05, 0.5
 _SURPRISE = math.log(1e6)
 # With this share of rare levels, a column is not a short, fixed list.
 _OPEN_LIST = 0.05
+# Among a handful of levels any new one is named. A longer list has a tail that training missed.
+_HANDFUL, _RISE_IN_NEW_LEVELS = 10, 0.01
 # A batch from one new shop is ordinary. A batch of many new shops and few old ones is not.
 _MANY_NEW_LEVELS = 10
 _SPELLINGS_KEPT, _SPELLINGS_SHOWN, _LONGEST_SHOWN = 100, 3, 30
@@ -151,7 +153,8 @@ class Intake:
             return False
         cells = self.rows - self.gaps(place)
         if self._is_short_list(place):
-            return _has_risen(misfits.rows, cells, profile.new_levels, 0)
+            rise = 0 if len(profile.levels) <= _HANDFUL else _RISE_IN_NEW_LEVELS
+            return _has_risen(misfits.rows, cells, profile.new_levels, rise)
         varied = len(misfits.spellings) >= min(_MANY_NEW_LEVELS, len(profile.levels) / 2)
         return (
             varied

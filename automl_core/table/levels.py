@@ -13,6 +13,9 @@ _IN_FULL = {"n": "no", "y": "yes", "f": "0", "t": "1"}
 # Three digits, because 08.30 is more likely a time of day.
 _PADDED_DECIMAL = re.compile(r"0\d{2,}\.\d+")
 _LETTERED = re.compile(r"[a-z]\d{2,}(\.\d+)?")
+_SUFFIXED = re.compile(r"\d+([a-z]{1,2})")
+# Among whole numbers, one or two suffixes may be units. More are variants of a product.
+_SUFFIXES_OF_CODES = 3
 
 
 def are_truths(keys: Collection[str]) -> bool:
@@ -25,7 +28,7 @@ def are_truths(keys: Collection[str]) -> bool:
 
 
 def are_codes(counts: Mapping[str, int]) -> bool:
-    """Whether cells that look like numbers are codes, such as 007, 008.45 or V58.11.
+    """Whether cells that look like numbers are codes, such as 007, 008.45, V58.11 or 85123A.
 
     `counts` has the rows of each spelling. Measurements may be padded too, or have a stray word
     among them, but they seldom repeat as codes do.
@@ -36,6 +39,9 @@ def are_codes(counts: Mapping[str, int]) -> bool:
     padded = any(map(_PADDED_DECIMAL.fullmatch, texts))
     lettered = [text for text in texts if _LETTERED.fullmatch(text)]
     if padded and lettered:
+        return True
+    suffixed = [match[1] for match in map(_SUFFIXED.fullmatch, texts) if match]
+    if len(set(suffixed)) >= _SUFFIXES_OF_CODES and sum(map(str.isdecimal, texts)) > len(suffixed):
         return True
     repeat = 2 * len(texts) <= sum(counts.values())
     return repeat and (padded or len(lettered) > 1 or any("." in text for text in lettered))

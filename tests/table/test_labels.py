@@ -1,11 +1,16 @@
+import enum
 import json
+from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from automl_core.errors import InputError
+from automl_core import AutoMLClassifier, InputError
 from automl_core.table import Labels, read_table
+from tests import tables
+from tests.commands import TOYS
 
 
 def fit(cells, **options):
@@ -76,6 +81,7 @@ def test_unlabelled_rows_and_small_classes_are_treated_alike_later():
     assert labels.encode(pd.Series([None, "odd", "bad", "ok"])).tolist() == [1, -1, 0, 1]
     assert fit([1, 1, np.nan, np.nan], unlabelled_as="0").classes.tolist() == [0, 1]
     assert fit([True, True, None, None], unlabelled_as="false").classes.tolist() == [False, True]
+    assert fit(["EU", "NA"] * 2, unlabelled_as="NA").encode(pd.Series(["NA"])).tolist() == [1]
     assert fit(["a", "a", "B", None], unlabelled_as="b").names == ["B", "a"]
 
 
@@ -84,6 +90,8 @@ def test_unlabelled_rows_and_small_classes_are_treated_alike_later():
     [
         (["a"] * 4, {}, "only one class, 'a'"),
         (["a", "a", None], {}, "--unlabelled-as"),
+        (["EU", "NA"] * 2, {}, "'NA' was read as no label.*--unlabelled-as 'NA'"),
+        ([">50K", ">50K.", "<=50K", "<=50K."] * 2, {}, "'<=50K' and '<=50K.'; '>50K' and '>50K.'"),
         ([None] * 4, {}, "no labels"),
         (["a", "a", "b", "b", "c"], {}, "'c' has only 1 row.*--min-class-rows"),
         (["a", "a", "a", "b", "b"], {"min_class_rows": 3}, "--min-class-rows leaves"),
@@ -95,3 +103,40 @@ def test_unlabelled_rows_and_small_classes_are_treated_alike_later():
 def test_targets_that_cannot_be_learnt_are_refused(cells, options, message):
     with pytest.raises(InputError, match=message):
         fit(cells, **options)
+
+
+class Verdict(enum.Enum):
+    FINE = 1
+    BAD = 2
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        [b"bad", b"ok"],
+        [Decimal("0.5"), Decimal(1)],
+        [date(2024, 1, 1), date(2024, 2, 1)],
+        [Verdict.BAD, Verdict.FINE],
+        [(0, "a"), (1, "b")],
+        [1, "other"],
+    ],
+)
+def test_labels_of_any_type_keep_it(classes):
+    labels = fit(classes * 2)
+    assert [(type(each), each) for each in labels.classes] == [(type(c), c) for c in classes]
+    assert labels.encode(pd.Series(classes)).tolist() == [0, 1]
+    assert labels.code_of(classes[1]) == 1
+
+
+def test_a_search_predicts_and_scores_labels_of_their_own_type_beside_sparse_columns():
+    table = tables.mixed()
+    y = pd.Series(pd.arrays.SparseArray(table.pop("label").str.encode("ascii"), fill_value=b"ok"))
+    X = pd.get_dummies(table, sparse=True)
+    search = AutoMLClassifier(n_trials=1, plugins=[TOYS], models=["centroid"], samplers=["none"])
+    with pytest.raises(InputError, match="same index values in different orders"):
+        search.fit(X.sort_values("amount"), y)
+    search.fit(X, y)
+    assert set(search.predict(X)) == {b"fraud", b"ok"}
+    assert search.score(X, y) > 0.7
+    with pytest.raises(InputError, match="same index values in different orders"):
+        search.pipeline_.score(X, y[::-1])

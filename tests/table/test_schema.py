@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+from datetime import timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 from automl_core.errors import InputError
-from automl_core.table import Schema, read_table
+from automl_core.table import Schema, load_table, read_table, save_table
 from automl_core.table.inference import infer_column
 
 CITIES = ["Zürich", "北京", "None", "none", "NA", "Oslo "]
@@ -222,3 +223,75 @@ def test_encoding_imports_no_learning_library(frame, tmp_path):
         "print(*{'sklearn', 'scipy', 'chardet', 'clevercsv'} & set(sys.modules))"
     )
     assert not subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).strip()
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *[timedelta(days=3, seconds=72_835), np.timedelta64(332_035, "s"), "3 days 20:13:55"],
+        *["3 days, 20:13:55", "92:13:55", "P3DT20H13M55S", "3d 20h 13min 55s", "332035 seconds"],
+    ],
+)
+def test_a_duration_is_one_number_in_every_form(cell):
+    spans = pd.to_timedelta(np.arange(1, 60) * 7_001, unit="s")
+    for trained in (spans, spans.astype(str), spans.to_pytimedelta().astype(str)):
+        for given in (pd.Series([cell]), pd.Series([cell], dtype=object)):
+            assert column_of(trained).encode(given) == pytest.approx(332_035 / 3600)
+
+
+def test_a_number_in_another_unit_is_never_that_number():
+    kilos = np.linspace(0.5, 3, 91).round(2)
+    column = column_of([*(f"{each} kg" for each in kilos), *["800 g"] * 9])
+    np.testing.assert_allclose(
+        encoded(column, ["800 g", "2 lbs", "2", "2 l"]).ravel(), [0.8, 0.907, 2, np.nan], atol=1e-3
+    )
+    for usual, odd in (("{}", "800 g"), ("${}", "€2"), ("{} mg/dl", "2 mmol/l")):
+        column = column_of([*map(usual.format, kilos), *[odd] * 9])
+        assert "another unit" in column.reason
+        np.testing.assert_array_equal(encoded(column, [odd, usual.format(2)]).ravel(), [np.nan, 2])
+
+
+@pytest.mark.parametrize(
+    "trained", [["No", "Yes"], [False, True], [0, 1], ["f", "t"], ["0", "yes"]]
+)
+def test_the_usual_spellings_of_true_and_false_are_one_pair(trained):
+    column = column_of(trained * 20)
+    for given in (["no", "YES"], [0, 1], [False, True], ["N", "Y"], ["f", "t"], ["0.0", "1.0"]):
+        assert encoded(column, given).ravel().tolist() == [0, 1]
+
+
+def test_other_levels_are_not_taken_for_true_and_false():
+    assert column_of(["Yes", "Y", "1", "No", "N"] * 4).outputs == {"c": 2}
+    assert column_of(["0", "1", "n"] * 4).outputs == {"c": 3}
+    assert np.isnan(encoded(column_of(["F", "M"] * 4), ["no", "0"])).all()
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        [*(f"{number}.0" for number in range(200, 260)), "250.00", "008.45", "V58.11"],
+        [*map(str, range(22_000, 22_900, 7)), "85123A", "84029G", "84029E"],
+        [2**60 + number for number in range(1, 7)],
+        [str(10**20 + number) for number in range(6)],
+        [4_000_000_001, 4_000_000_002, 4_000_000_003],
+    ],
+)
+def test_codes_that_look_like_numbers_are_levels(codes):
+    column = column_of(codes * 5)
+    assert sorted(encoded(column, codes).ravel()) == list(range(len(codes)))
+
+
+def test_lists_of_numbers_get_a_column_for_each_place(tmp_path):
+    vectors = np.random.default_rng(0).normal(size=(30, 1_200)).astype(np.float32)
+    frame = pd.DataFrame({"c": [*vectors, None], "n": 1})
+    save_table(frame, tmp_path / "run.parquet")
+    frame.to_parquet(tmp_path / "t.parquet")
+    lists = [*vectors.tolist(), None]
+    frame.assign(c=lists).to_csv(tmp_path / "t.csv", index=False)
+    files = [read_table([tmp_path / name]) for name in ("t.parquet", "t.csv")]
+    for each in (frame, frame.assign(c=lists), load_table(tmp_path / "run.parquet"), *files):
+        found = infer_column(each["c"]).encode(each["c"])
+        np.testing.assert_array_equal(found, [*vectors, np.full(1_200, np.nan)])
+    with pytest.raises(InputError, match="held lists of 1,200 numbers"):
+        schema_of(frame).read(pd.DataFrame({"c": [[1.0, 2.0]]}))
+    assert column_of(["(1,200)", "(300)", "(45)"] * 4).kind == "number"
