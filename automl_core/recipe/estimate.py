@@ -1,6 +1,6 @@
 """Scores with 95% intervals, from one bootstrap that serves every metric."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -10,29 +10,15 @@ import numpy as np
 from automl_core.components.scoring import Metric, Predictions, class_rates, on_all_cores, score
 from automl_core.recipe.goal import RATES
 from automl_core.recipe.heldout import HeldOut
-from automl_core.recipe.outlook import Outlook, drift_variance, reweighted
+from automl_core.recipe.outlook import Outlook, drift_variance
+from automl_core.recipe.resampling import Replicate, Resampler, with_shares
 
 _Z = 1.96
 # Folds share training rows, so their errors move together, which resampling rows cannot see.
 _CROSS_VALIDATION_WIDENING = 1.15
-# A class's made-up row counts for 1/e of its weight in a ranking once the class has so many rows.
-_ROWS_TO_FADE_PRIOR = 25
-_REPLICATES = (30, 200)
-_CELLS_TO_SCORE = 1_500_000
 _CELLS_WORTH_THREADS = 50_000
 
 Interval = dict[str, Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Replicate:
-    """One resample, as metrics of probabilities and of decisions see it."""
-
-    ranked: Predictions
-    decided: Predictions
-
-    def seen_by(self, metric: Metric) -> Predictions:
-        return self.ranked if metric.spec.takes == "proba" else self.decided
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +47,13 @@ class Bootstrap:
         scores = score(metrics, rows)
         usable = [metric for metric in metrics if metric.name in scores.values]
         apply = on_all_cores if rows.proba.size > _CELLS_WORTH_THREADS else map
-        draws = list(apply(partial(_scores_of, usable), self.replicates(rows)))
+        draws = list(apply(partial(_scores_of, usable), self._replicates(rows)))
         blocks, mixes = ([score(usable, e).values for e in each] for each in self._periods(rows))
         estimates: dict[str, Interval] = {}
         for name in (metric.name for metric in metrics):
             if name in scores.values:
                 found = ([e[name] for e in each if name in e] for each in (draws, blocks, mixes))
-                estimates[name] = self.interval(scores.values[name], *found)
+                estimates[name] = self._interval(scores.values[name], *found)
             else:
                 missing = dict.fromkeys(("value", "low", "high"))
                 estimates[name] = {**missing, "reason": scores.reasons[name]}
@@ -76,25 +62,25 @@ class Bootstrap:
     def class_intervals(self, rows: Predictions) -> list[dict[str, list[float] | None]]:
         """Per class, the low and high ends of each of its `RATES` against the rest."""
         own = class_rates(rows.confusion)
-        samples = ((each.decided for each in self.replicates(rows)), *self._periods(rows))
+        samples = ((each.decided for each in self._replicates(rows)), *self._periods(rows))
         rates = [[class_rates(each.confusion) for each in sample] for sample in samples]
 
         def ends(name: str, code: int) -> list[float] | None:
             if np.isnan(own[name][code]):
                 return None
             values = (np.array([each[name][code] for each in sample]) for sample in rates)
-            found = self.interval(float(own[name][code]), *(v[~np.isnan(v)] for v in values))
+            found = self._interval(float(own[name][code]), *(v[~np.isnan(v)] for v in values))
             return [found["low"], found["high"]]
 
         return [{name: ends(name, code) for name in RATES} for code in range(len(rows.confusion))]
 
     def difference(self, metric: Metric, rows: Predictions, base: Predictions) -> Interval:
         """The metric on `rows` less that on `base`, with both resampled alike."""
-        pairs = zip(self.replicates(rows), self.replicates(base), strict=True)
+        pairs = zip(self._replicates(rows), self._replicates(base), strict=True)
         values = [metric(a.seen_by(metric)) - metric(b.seen_by(metric)) for a, b in pairs]
-        return self.interval(metric(rows) - metric(base), values)
+        return self._interval(metric(rows) - metric(base), values)
 
-    def interval(self, value: float, draws: Any, blocks: Any = (), mixes: Any = ()) -> Interval:
+    def _interval(self, value: float, draws: Any, blocks: Any = (), mixes: Any = ()) -> Interval:
         """From a score's values in the replicates and, for the next period, in `_periods`."""
         values = np.append(draws, value)
         below = above = _Z * self.widening * float(values.std())
@@ -123,53 +109,16 @@ class Bootstrap:
         blocks = [rows.take(self.block == number) for number in np.unique(self.block)]
         whole = [each for each in blocks if len(np.unique(each.y)) > 1]
         return (
-            [_with_shares(each, self.outlook.shares) for each in whole],
-            [_with_shares(rows, self.outlook.shifted(z)) for z in (-_Z, _Z)],
+            [with_shares(each, self.outlook.shares) for each in whole],
+            [with_shares(rows, self.outlook.shifted(z)) for z in (-_Z, _Z)],
         )
 
-    def replicates(self, rows: Predictions) -> Iterator[Replicate]:
-        """Each has two made-up rows a class, as a weak prior: one decided rightly and one not.
-
-        Without them, three rare rows that were all found would give an interval of no width. With
-        two classes this is Jeffreys' prior. They rank at random, which a few dozen rows overrule.
-        """
-        rng = np.random.default_rng(0)
-        _, first, unit = np.unique(self.unit, return_index=True, return_inverse=True)
-        # A thinned row stands for several, whose weights would have averaged out.
-        shape = np.where(np.bincount(unit) == 1, self.multiplicity[first], 1.0)
-        n_classes, classes = rows.proba.shape[1], np.unique(rows.y)
-        repeats = len(unit) / len(first)
-        sizes = np.bincount(rows.y, self.multiplicity)[classes] / repeats
-        fading = np.exp(-((sizes / _ROWS_TO_FADE_PRIOR) ** 2))
-        typical = [np.median((rows.weight / self.multiplicity)[rows.y == c]) for c in classes]
-        y = np.concatenate([rows.y, classes, classes])
-        weight = np.concatenate([rows.weight, typical, typical])
-        count = np.append(rows.unweighted.weight, np.ones(2 * len(classes)))
-        shares = np.bincount(rows.y, rows.weight, n_classes) / rows.weight.sum()
-        for _ in range(int(np.clip(_CELLS_TO_SCORE // rows.proba.size, *_REPLICATES))):
-            wrong = (classes + rng.integers(1, n_classes, len(classes))) % n_classes
-            proba = np.vstack(
-                [rows.proba, rows.proba[rng.integers(len(unit), size=len(y) - len(unit))]]
-            )
-            padded = Predictions(
-                y, proba, np.concatenate([rows.decided, classes, wrong]), weight, count
-            )
-            drawn = (rng.standard_gamma(shape) / shape)[unit]
-            priors = (np.append(fading, 0 * fading), np.ones(2 * len(classes)))
-            pair = [
-                padded.scaled(np.append(drawn, rng.standard_gamma(p / len(classes))))
-                for p in priors
-            ]
-            # The next period's class shares are the outlook's to doubt, not these rows'.
-            yield Replicate(
-                *(_with_shares(each, shares) if self.outlook else each for each in pair)
-            )
-
-
-def _with_shares(rows: Predictions, shares: np.ndarray) -> Predictions:
-    return rows.scaled(reweighted(rows.y, rows.weight, shares))
+    def _replicates(self, rows: Predictions) -> Resampler:
+        # The next period's class shares are the outlook's to doubt, not these rows'.
+        return Resampler(rows, self.unit, self.multiplicity, keep_shares=self.outlook is not None)
 
 
 def _scores_of(metrics: Sequence[Metric], replicate: Replicate) -> dict[str, float]:
-    scores = (score([metric], replicate.seen_by(metric)).values for metric in metrics)
-    return {name: value for each in scores for name, value in each.items()}
+    ranking = [metric for metric in metrics if metric.spec.takes == "proba"]
+    deciding = [metric for metric in metrics if metric.spec.takes != "proba"]
+    return score(ranking, replicate.ranked).values | score(deciding, replicate.decided).values
