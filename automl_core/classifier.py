@@ -2,7 +2,6 @@
 
 import os
 import time
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from datetime import timedelta
@@ -17,21 +16,20 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from automl_core.api import display, temporary
-from automl_core.api.arguments import as_column, as_list, as_options
+from automl_core.api.arguments import as_list, as_options, training_table
 from automl_core.api.splits import read_splits
 from automl_core.components.registry import LocalPlugin
-from automl_core.errors import InputError
+from automl_core.errors import InputError, warn
 from automl_core.pipeline import Pipeline
+from automl_core.report.facts import Facts
 from automl_core.runs.folder import Run
-from automl_core.runs.leaderboard import Leaderboard, as_table
+from automl_core.runs.leaderboard import as_table
 from automl_core.search.plan import Plan
 from automl_core.search.study import build_study
 from automl_core.settings import Objective
 from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import limited_cores
 from automl_core.system.signals import passing_signals_on
-from automl_core.table import as_frame, read_table
-from automl_core.table.frames import as_cells
 from automl_core.task.given_folds import Split
 from automl_core.workflows.evaluate import evaluate_rows
 from automl_core.workflows.progress import show_progress
@@ -293,34 +291,18 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self : AutoMLClassifier
         """
         started = time.monotonic()
-        if y is None:
-            raise InputError("The search requires y to be passed, but the target y is None.")
         if not isinstance(self.optuna_sampler, optuna.samplers.BaseSampler | None):
             raise InputError(
                 "optuna_sampler must be a sampler such as optuna.samplers.TPESampler(), "
                 f"not {self.optuna_sampler!r}."
             )
         options = as_options(self.get_params(deep=False))
-        if isinstance(X, str | os.PathLike):
-            if not isinstance(y, str):
-                raise InputError("With the path of a file as X, give the target's name as y.")
-            table = read_table([Path(X)], self.sheet, [y], encoding=self.encoding)
-            options["target"], y = y, None
-        else:
-            table = as_frame(X).reset_index(drop=True)
-        for role, values in (("target", y), ("weight", sample_weight), ("group", groups)):
-            if values is not None:
-                column = as_column(as_cells(values, role, X), role, table)
-                if role in options:
-                    raise InputError(f"The {role} is given both as a column and to fit. Keep one.")
-                options[role], table[column.name] = column.name, column
-
+        table, roles = training_table(X, y, sample_weight, groups, options)
+        options |= roles
         plan = Plan.new(options, as_list(self.plugins), self.from_run)
-        splits = (
-            [] if "given_folds" not in options else read_splits(self.cv, X, table, plan.settings)
-        )
+        splits = read_splits(self.cv, X, table, plan.settings) if "given_folds" in options else []
         for problem in plan.registry.problems:
-            warnings.warn(problem, stacklevel=3)
+            warn(problem)
         folder = self._folder()
         with passing_signals_on() as signals, limited_cores(self.n_jobs):
             try:
@@ -334,7 +316,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
 
     def _search(
         self, plan: Plan, table: pd.DataFrame, splits: list[Split], folder: Path, started: float
-    ) -> Run:
+    ) -> Facts:
         progress = show_progress(live=self.verbose != 0 and not self.debug, log=bool(self.verbose))
         with closing(plan.start_pool(self.client, bool(self.debug))) as pool, progress as report:
             session = Session(plan, pool, started, report, self.optuna_sampler)
@@ -372,11 +354,11 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         other = type(self)(**self.get_params(deep=False) | {"out": out})
         other.plugins = [*as_list(self.plugins), *as_list(plugins)] if plugins else self.plugins
         with limited_cores(self.n_jobs):
-            run = retune(
+            facts = retune(
                 self._run(), other._folder(), as_options(objective), trial, as_list(plugins)
             )
-            other.set_params(**vars(run.settings.objective))
-            return other._adopt(run, Plan.of(run))
+            other.set_params(**vars(facts.run.settings.objective))
+            return other._adopt(facts, Plan.of(facts.run))
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's label by the decision rule, which need not be its most probable class."""
@@ -424,15 +406,15 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
             )
         return Run.open(self.run_)
 
-    def _adopt(self, run: Run, plan: Plan) -> Self:
-        leaderboard = Leaderboard(run, plan.registry)
+    def _adopt(self, facts: Facts, plan: Plan) -> Self:
+        run = facts.run
         records = [record for _, record in sorted(run.records.items())]
         space = plan.sized_space(run.task)
         self.run_: Path = run.folder.resolve()
         self.pipeline_: Pipeline = Pipeline.load(run.pipeline_path)
-        self.summary_: dict[str, Any] = run.summary
-        self.leaderboard_: pd.DataFrame = as_table(leaderboard.rows())
-        self.study_: optuna.Study = build_study(records, space, leaderboard.goal)
+        self.summary_: dict[str, Any] = facts.summary
+        self.leaderboard_: pd.DataFrame = as_table([*facts.leaderboard])
+        self.study_: optuna.Study = build_study(records, space, facts.goal)
         self.classes_ = self.pipeline_.classes_
         self.n_features_in_ = self.pipeline_.n_features_in_
         self.feature_names_in_ = self.pipeline_.feature_names_in_
@@ -468,8 +450,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
 def _keep_trials(folder: Path) -> None:
     """When `fit` raises, the caller may have no object left that could keep a temporary folder."""
     if Run(folder).complete and temporary.keep(folder):
-        warnings.warn(
+        warn(
             f"The trials so far, and the table, are kept in {folder}. `automl retune` and "
-            "`automl resume` take that folder. Delete it when you are done.",
-            stacklevel=4,
+            "`automl resume` take that folder. Delete it when you are done."
         )

@@ -1,6 +1,8 @@
 """Python's arguments, in the plain forms that a search takes."""
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,9 @@ from sklearn.utils import column_or_1d
 
 from automl_core.errors import InputError
 from automl_core.recipe.cost_matrix import read_costs
+from automl_core.table import as_frame, read_table
 from automl_core.table.cells import as_text
+from automl_core.table.frames import as_cells
 from automl_core.task.spans import write_span
 
 _NOT_SETTINGS = ("out", "from_run", "plugins", "client", "debug", "verbose", "optuna_sampler")
@@ -50,6 +54,29 @@ def as_options(params: Mapping[str, Any]) -> dict[str, Any]:
 def _one_or_list(labels: Any) -> str | list[str]:
     texts = [str(label) for label in as_list(labels)]
     return texts[0] if len(texts) == 1 else texts
+
+
+def training_table(
+    X: Any, y: Any, sample_weight: Any, groups: Any, options: Mapping[str, Any]
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The arguments of `fit` as one table, and by role the column that each has become."""
+    if y is None:
+        raise InputError("The search requires y to be passed, but the target y is None.")
+    roles: dict[str, Any] = {}
+    if isinstance(X, str | os.PathLike):
+        if not isinstance(y, str):
+            raise InputError("With the path of a file as X, give the target's name as y.")
+        table = read_table([Path(X)], options.get("sheet"), [y], encoding=options.get("encoding"))
+        roles["target"], y = y, None
+    else:
+        table = as_frame(X).reset_index(drop=True)
+    for role, values in (("target", y), ("weight", sample_weight), ("group", groups)):
+        if values is not None:
+            column = as_column(as_cells(values, role, X), role, table)
+            if role in options:
+                raise InputError(f"The {role} is given both as a column and to fit. Keep one.")
+            roles[role], table[column.name] = column.name, column
+    return table, roles
 
 
 def as_column(values: Any, role: str, table: pd.DataFrame) -> pd.Series:

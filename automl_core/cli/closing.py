@@ -4,20 +4,19 @@ from typing import TYPE_CHECKING, Any
 
 from automl_core.cli.leaderboard import print_leaderboard
 from automl_core.cli.output import print_scores, print_table, say
-from automl_core.components.registry import Registry
 from automl_core.system.shell import quoted
 
 if TYPE_CHECKING:
-    from automl_core.runs.folder import Run
+    from automl_core.report.facts import Facts
 
 _TOP_ROWS = 8
 _NAMES_SHOWN = 12
 
 
-def print_closing(run: "Run", registry: Registry) -> None:
-    from automl_core.runs.leaderboard import BLEND, Leaderboard
+def print_closing(facts: "Facts") -> None:
+    from automl_core.runs.leaderboard import BLEND
 
-    summary = run.summary
+    run, summary = facts.run, facts.summary
     say(f"What to expect on new rows (the positive class is {summary['positive']})")
     print_scores(summary)
     if split := summary.get("known_and_new"):
@@ -26,7 +25,7 @@ def print_closing(run: "Run", registry: Registry) -> None:
     counts = ", ".join(f"{n} {status}" for status, n in summary["trials"].items() if n)
     say()
     say(f"Leaderboard (trials: {counts})")
-    rows = [row for row in Leaderboard(run, registry).rows() if row["status"] == "complete"]
+    rows = [row for row in facts.leaderboard if row["status"] == "complete"]
     top = [row for place, row in enumerate(rows) if place < _TOP_ROWS or row["trial"] == BLEND]
     print_leaderboard(top, hidden=("status", "reason"))
 

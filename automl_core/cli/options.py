@@ -53,12 +53,21 @@ debug = option(
     "--debug", is_flag=True, help="Run trials in this process, for print() and breakpoint()."
 )
 
-objective = cloup.option_group(
-    "Objective",
-    option("--metric", metavar="NAME", help="What to rank and decide by.  [default: gmean]"),
-    positive("The class of interest. Several count as one.  [default: the rarest]"),
-    option("--min-precision", metavar="P", type=float, help="Most recall at this precision."),
-    option("--min-recall", metavar="R", type=float, help="Most precision at this recall."),
-    option("--max-flag-rate", metavar="R", type=float, help="Most recall, flagging this share."),
-    option("--costs", metavar="FILE", type=FILE, help="Least cost: rows true, columns predicted."),
-)
+metric = option("--metric", metavar="NAME", help="What to rank and decide by.  [default: gmean]")
+
+
+def objective(*first: Any) -> Any:
+    """The options that say what the decision rule aims for, after the `first` ones."""
+    return cloup.option_group(
+        "Objective",
+        *first,
+        positive("The class of interest. Several count as one.  [default: the rarest]"),
+        option("--min-precision", metavar="P", type=float, help="Most recall at this precision."),
+        option("--min-recall", metavar="R", type=float, help="Most precision at this recall."),
+        option(
+            "--max-flag-rate", metavar="R", type=float, help="Most recall, flagging this share."
+        ),
+        option(
+            "--costs", metavar="FILE", type=FILE, help="Least cost: rows true, columns predicted."
+        ),
+    )

@@ -39,5 +39,6 @@ def resume(
             search as workflow,  # Slow, so the workers are started first.
         )
 
-        workflow.resume(run, workflow.Session(plan, pool, started(), report), seconds, n_trials)
-    print_closing(run, plan.registry)
+        session = workflow.Session(plan, pool, started(), report)
+        facts = workflow.resume(run, session, seconds, n_trials)
+    print_closing(facts)

@@ -8,14 +8,13 @@ import cloup
 from automl_core.cli import options
 from automl_core.cli.closing import print_closing
 from automl_core.cli.shared import discover, given, keep_to_jobs
-from automl_core.components.registry import Registry
 
 
 @cloup.command(epilog="Example: automl retune runs/first --out runs/precise --min-precision 0.8")
 @options.run
 @cloup.option("--out", metavar="NEW", type=options.PATH, required=True, help="A new folder.")
 @cloup.option("--trial", metavar="N", type=int, help="Save this trial alone as the pipeline.")
-@options.objective
+@options.objective(options.metric)
 @options.plugin
 def retune(
     run_folder: Path, out: Path, trial: int | None, plugins: tuple[Path, ...], **objective: Any
@@ -27,5 +26,4 @@ def retune(
     old = Run.open(run_folder)
     keep_to_jobs(old.settings.n_jobs)
     discover(old.local_plugins, plugins)
-    run = workflow.retune(old, out, given(objective), trial, plugins)
-    print_closing(run, Registry.discover(run.local_plugins))
+    print_closing(workflow.retune(old, out, given(objective), trial, plugins))

@@ -33,22 +33,30 @@ def _parse_gaps(
 )
 @cloup.argument("data", nargs=-1, required=True, type=options.FILE)
 @option_group(
-    "Search",
+    "Common options",
     option("--target", metavar="COL", help="The column to predict."),
-    option("--out", metavar="RUN", type=options.PATH, help="A new folder.  [default: under runs/]"),
-    option(
-        "--from",
-        "from_run",
-        metavar="RUN",
-        type=options.PATH,
-        help="Take that run's settings, and try its best trials first.",
-    ),
     option(
         "--time",
         "time_budget",
         metavar="S",
         type=float,
         help="Seconds for the whole command.  [default: 60]",
+    ),
+    options.metric,
+    option("--out", metavar="RUN", type=options.PATH, help="A new folder.  [default: under runs/]"),
+    option("--ignore", metavar="COL", multiple=True, help="Leave this column out."),
+    option("--group", metavar="COL", help="Rows that share a value stay in one fold."),
+    option("--order", metavar="COL", help="Score each row only with models of earlier rows."),
+)
+@options.objective()
+@option_group(
+    "Search",
+    option(
+        "--from",
+        "from_run",
+        metavar="RUN",
+        type=options.PATH,
+        help="Take that run's settings, and try its best trials first.",
     ),
     option(
         "--trials",
@@ -60,7 +68,6 @@ def _parse_gaps(
     option("--grid", is_flag=True, help="Run every sampler x model pair, on all rows."),
     option("--seed", "random_state", metavar="N", type=int, help="[default: 0]"),
 )
-@options.objective
 @option_group(
     "Space",
     options.names("--features", "Plugins that add columns, or none.  [default: those that suit]"),
@@ -74,7 +81,6 @@ def _parse_gaps(
     "Table",
     options.sheet,
     options.encoding,
-    option("--ignore", metavar="COL", multiple=True, help="Leave this column out."),
     option("--categorical", metavar="COL", multiple=True, help="Read this column as categories."),
     option("--text", metavar="COL", multiple=True, help="Read this column as free text."),
     option(
@@ -99,8 +105,6 @@ def _parse_gaps(
     option(
         "--fold-column", metavar="COL", help="Each row's fold. With -1 or a gap, it only trains."
     ),
-    option("--group", metavar="COL", help="Rows that share a value stay in one fold."),
-    option("--order", metavar="COL", help="Score each row only with models of earlier rows."),
     option("--gap", metavar="D", help="How long a label takes to be known, such as 36h or 7d."),
     option(
         "--entity", metavar="COL", multiple=True, help="Learn from its earlier rows: a card, say."
@@ -153,5 +157,5 @@ def search(
         asked = plan.settings
         read = partial(read_table, data, asked.sheet, [asked.target], encoding=asked.encoding)
         session = workflow.Session(plan, pool, started(), report)
-        run = workflow.search(read, out, session)
-    print_closing(run, plan.registry)
+        facts = workflow.search(read, out, session)
+    print_closing(facts)

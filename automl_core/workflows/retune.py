@@ -9,6 +9,7 @@ from automl_core.components.registry import LocalPlugin, Registry
 from automl_core.components.scoring import on_all_cores
 from automl_core.errors import InputError
 from automl_core.recipe.goal import Goal
+from automl_core.report.facts import Facts
 from automl_core.report.writing import no_importances, write_report
 from automl_core.runs.assemble import build_pipeline
 from automl_core.runs.claim import check_unused
@@ -26,7 +27,7 @@ def retune(
     options: Mapping[str, Any],
     trial: int | None = None,
     plugins: Sequence[LocalPlugin] = (),
-) -> Run:
+) -> Facts:
     """A new run with the same trials, under another objective or reduced to one trial.
 
     `plugins` may bring further metrics, which the new run keeps.
@@ -57,8 +58,9 @@ def retune(
             new.save_record(record)
         new.save_manifest(manifest)
         pipeline = build_pipeline(new, outcome.recipe, goal)
-        write_report(publish(new, registry, goal, outcome, pipeline), no_importances)
-    return new
+        facts = publish(new, registry, goal, outcome, pipeline)
+        write_report(facts, no_importances)
+    return facts
 
 
 def _rescored(run: Run, goal: Goal) -> dict[int, Record]:

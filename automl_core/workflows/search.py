@@ -11,6 +11,7 @@ import pandas as pd
 from automl_core.errors import InputError
 from automl_core.history.fitting import with_history
 from automl_core.recipe.goal import Goal
+from automl_core.report.facts import Facts
 from automl_core.report.writing import import_figures_meanwhile, start_importances, write_report
 from automl_core.runs.assemble import build_pipeline
 from automl_core.runs.claim import check_unused, new_folder
@@ -38,7 +39,7 @@ def search(
     out: Path | None,
     session: Session,
     splits: Sequence[Split] = (),
-) -> Run:
+) -> Facts:
     """Nothing is written until the table and every option have been accepted."""
     plan, settings = session.plan, session.plan.settings
     if out is not None:
@@ -66,8 +67,7 @@ def search(
         )
         run.start(task, plan.registry.local_entries, manifest)
         del task  # From here on it is mapped from the folder.
-        _explore(run, goal, session, settings.seconds, settings.n_trials)
-    return run
+        return _explore(run, goal, session, settings.seconds, settings.n_trials)
 
 
 def _prepare(table: pd.DataFrame, plan: Plan, splits: Sequence[Split]) -> tuple[Task, Plan]:
@@ -82,7 +82,7 @@ def _prepare(table: pd.DataFrame, plan: Plan, splits: Sequence[Split]) -> tuple[
     return task, replace(plan, settings=settings).suiting(task)
 
 
-def resume(run: Run, session: Session, seconds: float | None, n_trials: int | None) -> None:
+def resume(run: Run, session: Session, seconds: float | None, n_trials: int | None) -> Facts:
     """Add so many seconds or trials. With neither, use what is left of the run's own budget."""
     with run.locked():
         settings = run.settings
@@ -94,12 +94,12 @@ def resume(run: Run, session: Session, seconds: float | None, n_trials: int | No
         elif settings.grid and n_trials:
             _extend_grid(run, session.plan.space, n_trials)
             session = replace(session, plan=replace(session.plan, settings=run.settings))
-        _explore(run, goal_of(run, session.plan.registry), session, seconds, n_trials)
+        return _explore(run, goal_of(run, session.plan.registry), session, seconds, n_trials)
 
 
 def _explore(
     run: Run, goal: Goal, session: Session, seconds: float | None, n_trials: int | None
-) -> None:
+) -> Facts:
     import_figures_meanwhile()
     clock = Clock(session.started, seconds)
     with stop_on_signal() as stop:
@@ -112,6 +112,7 @@ def _explore(
         importances = start_importances(run, pipeline, session.pool, seconds_left)
         facts = publish(run, session.plan.registry, goal, outcome, pipeline)
         write_report(facts, importances, clock.left)
+    return facts
 
 
 def _budget_left(run: Run) -> tuple[float | None, int | None]:
