@@ -40,6 +40,8 @@ def word_weights(explainer: Explainer, rows: Coded) -> pd.DataFrame:
 
 def telling_words(explainer: Explainer, rows: Coded) -> list[str]:
     """Per row, the few words that raise its probability most."""
+    if not rows.texts or not len(rows):
+        return [""] * len(rows)
     raising = word_weights(explainer, rows).query("weight > 0").drop_duplicates(["row", "word"])
     words = raising.groupby("row")["word"].agg(lambda own: ", ".join(own[:_NAMED]))
     return words.reindex(range(len(rows)), fill_value="").tolist()

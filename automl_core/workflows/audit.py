@@ -12,6 +12,7 @@ import pandas as pd
 from automl_core.coded import Coded
 from automl_core.errors import InputError
 from automl_core.pipeline import Pipeline
+from automl_core.prediction.word_weights import telling_words
 from automl_core.runs.assemble import fold_pipelines
 from automl_core.runs.folder import Run
 from automl_core.spelling import names_parameters
@@ -31,6 +32,7 @@ class _Suspects:
     cells: pd.DataFrame
     proba: np.ndarray
     contributions: pd.DataFrame
+    words: list[str]
     notes: list[str]
     labels: np.ndarray | None = None
 
@@ -108,8 +110,9 @@ def _new_rows(
         best = _likeliest(proba, classes, top)
         leaders, coded, proba = leaders.iloc[best], [joined.take(best)], proba[best]
         rows += len(batch)
-    contributions = pipeline.explainer(classes).contributions(coded[0])
-    return _Suspects(leaders, proba, contributions, [f"Ranked {rows:,} rows."])
+    explainer = pipeline.explainer(classes)
+    contributions, words = explainer.contributions(coded[0]), telling_words(explainer, coded[0])
+    return _Suspects(leaders, proba, contributions, words, [f"Ranked {rows:,} rows."])
 
 
 def _training_rows(
@@ -127,10 +130,12 @@ def _training_rows(
     best = ranked[_likeliest(proba[ranked], classes, top)]
 
     contributions = pd.DataFrame(0.0, range(len(best)), pipeline.schema.inputs)
+    words = np.full(len(best), "", dtype=object)
     for model, held_out in folds:
         own = np.isin(best, held_out)
-        explained = model.explainer(classes).contributions(task.coded.take(best[own]))
-        contributions.loc[own] += explained.to_numpy() / repeats
+        explainer, coded = model.explainer(classes), task.coded.take(best[own])
+        contributions.loc[own] += explainer.contributions(coded).to_numpy() / repeats
+        words[own] = telling_words(explainer, coded)
 
     notes = [f"Ranked {len(ranked):,} training rows, each by models that did not train on it."]
     if earliest := np.count_nonzero(wanted) - len(ranked):
@@ -139,7 +144,7 @@ def _training_rows(
         table = load_table(file)
     cells = _as_written(table.iloc[task.source_row[best]], pipeline, keep)
     labels = np.array(task.class_names, dtype=object)[task.y[best]]
-    return _Suspects(cells, proba[best], contributions, notes, labels)
+    return _Suspects(cells, proba[best], contributions, words.tolist(), notes, labels)
 
 
 def _as_written(rows: pd.DataFrame, pipeline: Pipeline, keep: Sequence[str]) -> pd.DataFrame:
@@ -161,6 +166,7 @@ def _as_table(
         **({} if suspects.labels is None else {"label": suspects.labels}),
         "class": names[proba.argmax(axis=1)],
         "probability": proba.sum(axis=1),
+        **({"words": suspects.words} if any(c.worded for c in pipeline.schema.columns) else {}),
         **_reasons(suspects.contributions, cells),
     }
     kept = kept_columns(cells, keep, beside=["row", *findings]).to_dict("list")

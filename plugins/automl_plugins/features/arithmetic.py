@@ -102,12 +102,12 @@ def _candidates(rows: Rows, scouted: Rows, n_classes: int) -> list[Formula]:
 
 
 def _usual(values: np.ndarray, codes: np.ndarray, levels: int) -> np.ndarray:
-    """Each level's mean, drawn a little towards the mean of all, and lastly that one."""
+    """Each level's mean, and lastly the mean of all."""
     known = ~np.isnan(values + codes)
     values, codes = values[known].astype(float), codes[known].astype(np.intp)
     overall = values.sum() / max(1, len(values))
     counts = np.bincount(codes, minlength=levels + 1)
-    means = (np.bincount(codes, values, levels + 1) + overall) / (counts + 1)
+    means = np.bincount(codes, values, levels + 1) / counts.clip(1)
     return np.where(counts >= _LEAST_ROWS_IN_LEVEL, means, overall).astype(np.float32)
 
 

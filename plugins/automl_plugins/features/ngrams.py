@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -34,6 +35,13 @@ class Counts:
 
     buckets: np.ndarray
     factors: list[sparse.csr_array]
+
+    def of_texts(self, used: np.ndarray) -> Self:
+        """Only these rows, which are in ascending order."""
+        first, *rest = self.factors
+        return (
+            self if len(used) == first.shape[0] else type(self)(self.buckets, [first[used], *rest])
+        )
 
     @cached_property
     def squared(self) -> list[sparse.csr_array]:
@@ -70,8 +78,8 @@ def count_ngrams(texts: Sequence[str]) -> tuple[Counts, Counts]:
 
 
 def _code_points(texts: Sequence[str]) -> np.ndarray:
-    joined = _BETWEEN_TEXTS.join(t[:_LONGEST_TEXT].replace(_BETWEEN_TEXTS, " ") for t in texts)
-    folded = unicodedata.normalize("NFKC", joined).casefold() + _BETWEEN_TEXTS
+    plain = (unicodedata.normalize("NFKC", text[:_LONGEST_TEXT]).casefold() for text in texts)
+    folded = "".join([text.replace(_BETWEEN_TEXTS, " ") + _BETWEEN_TEXTS for text in plain])
     return np.frombuffer(folded.encode("utf-32-le", errors="replace"), np.uint32)
 
 
@@ -87,7 +95,7 @@ def _kind(point: int) -> int:
 
 def _words_in(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The start and length of each run of letters, and of each sign that stands alone."""
-    kind_of = np.zeros(points.max() + 1, np.int8)
+    kind_of = np.zeros(points.max(initial=0) + 1, np.int8)
     kind_of[points] = 1
     present = np.flatnonzero(kind_of)
     kind_of[present] = [_kind(point) for point in present.tolist()]

@@ -15,7 +15,7 @@ from automl_core import Context, InnerFolds, Rows
 
 _INNER_FOLDS = 4
 # Scores stop improving at about 15 steps. Six give most of that, so a deadline leaves those.
-_LEAST_STEPS, _MOST_STEPS = 6, 18
+_LEAST_STEPS, _MOST_STEPS = 6, 15
 _CLASSES_AT_ONCE = 12  # Bounds the memory that many classes need.
 _CONSTANT = 0.25  # The square of a column that every row has, which gives the intercept.
 

@@ -1,7 +1,6 @@
 """What the words of a row's texts say about its class, as a few columns for any model."""
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,15 +14,12 @@ _MOST_WEIGHTS = 1_000_000
 # A title would count for as much as its review. Its share grows with this power of its length.
 _POWER_OF_LENGTH = 0.25
 
-_counted: WeakKeyDictionary[Texts, tuple[tuple[Counts, ...], np.ndarray]] = WeakKeyDictionary()
 
-
-def _counts(texts: Texts) -> tuple[tuple[Counts, ...], np.ndarray]:
-    """Each kind's counts in the distinct texts, and each row's text. A batch's folds share them."""
-    if texts not in _counted:
-        distinct, places = texts.distinct()
-        _counted[texts] = count_ngrams(distinct), places
-    return _counted[texts]
+def _counts(texts: Texts) -> tuple[list[Counts], np.ndarray]:
+    """Each kind's counts in the distinct texts of these rows alone, and each row's text."""
+    kinds, places = texts.shared(count_ngrams)
+    used, places = np.unique(places, return_inverse=True)
+    return [counts.of_texts(used) for counts in kinds], places
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +40,9 @@ class WordScores:
     weights: list[np.ndarray]
 
     def columns(self, X: Features) -> np.ndarray:
-        parts = []
+        parts, counted = [], {column: _counts(texts) for column, texts in X.texts.items()}
         for reading, weights in zip(self.readings, self.weights, strict=True):
-            counts, places = _counts(X.texts[reading.column])
+            counts, places = counted[reading.column]
             parts.append(
                 reading.tfidf.vectors(counts[reading.kind], places, reading.length).times(weights)
             )
