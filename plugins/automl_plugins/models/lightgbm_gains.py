@@ -1,9 +1,12 @@
 """How much each column gives a small LightGBM model, for the host's column selection."""
 
-import lightgbm
 import numpy as np
 
 from automl_core import Rows
+from automl_plugins.models.libraries import needing_openmp
+
+with needing_openmp():
+    import lightgbm
 
 _MOST_TREES = 150  # Over all classes, since each round grows a tree for each.
 _LEAST_ROUNDS, _MOST_ROUNDS = 3, 30

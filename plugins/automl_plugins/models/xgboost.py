@@ -11,6 +11,7 @@ import numpy as np
 from automl_core import Context, Features, Fold, InputError, Predictor
 from automl_plugins.models.boosting import boost_together, both_columns
 from automl_plugins.models.libraries import keywords_of, needing_openmp
+from automl_plugins.models.xgboost_splits import with_thresholds_between_values
 
 with needing_openmp():
     import xgboost
@@ -98,7 +99,11 @@ class XGBoost:
         }
         runs = [_Run(fold, params, n) for fold in folds]
         kept = boost_together(runs, context, self._rounds, self._learning_rate)
-        return [XGBoostPredictor(bytes(run.booster[:kept].save_raw("ubj"))) for run in runs]
+        models = (bytes(run.booster[:kept].save_raw("ubj")) for run in runs)
+        return [
+            XGBoostPredictor(with_thresholds_between_values(model, fold.train.X))
+            for model, fold in zip(models, folds, strict=True)
+        ]
 
 
 def _device(wanted: str, rows: int) -> str:

@@ -145,6 +145,29 @@ def test_histogram_boosting_refuses_splits_that_it_cannot_store():
         trees.HistogramBoosting(categorical_features=[0])
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_xgboost_stores_no_rows_value_and_predicts_as_it_trained(n_classes, monkeypatch):
+    rng = np.random.default_rng(0)
+    y = rng.integers(n_classes, size=600)
+    native = np.column_stack([rng.lognormal(10 + y), rng.normal(y), rng.integers(3 + y)])
+    native[rng.random(600) < 0.2 * y, 1] = np.nan
+    data = fold(native, y, [0, 0, 5])
+
+    def fitted():
+        (predictor,) = XGBoost(rounds=10).fit_folds([data], Context(n_classes=n_classes))
+        values = data.train.X.native[:, :2].ravel()
+        packed = values[~np.isnan(values)].astype(">f4").view("V4")
+        held = sum(bytes(each) in predictor.model for each in packed)
+        return held, predictor.predict_proba(data.train.X)
+
+    held, proba = fitted()
+    moving = "automl_plugins.models.xgboost.with_thresholds_between_values"
+    monkeypatch.setattr(moving, lambda model, train: model)
+    held_by_the_original, expected = fitted()
+    assert held == 0 < held_by_the_original
+    assert (proba == expected).all()
+
+
 def test_a_later_xgboost_model_opens_only_if_this_release_reads_all_of_it():
     (fitted,) = XGBoost(rounds=3).fit_folds([blobs((0, 1))], Context(n_classes=2))
     major = int(xgboost.__version__.partition(".")[0])
