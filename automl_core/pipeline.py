@@ -24,6 +24,7 @@ from automl_core.recipe.rule import decide
 from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import core_count, without_openmp_threads
 from automl_core.system.integrity import DamagedFile, sealed, unsealed
+from automl_core.system.shell import quoted
 from automl_core.system.versions import installed_version
 from automl_core.table import Labels, Schema, load_table, read_table
 from automl_core.table.frames import as_cells, as_trained
@@ -76,7 +77,9 @@ class Pipeline:
         if not file.is_file():
             unfinished = (path / "run.json").is_file()
             advice = (
-                f"Run: automl resume {path}" if unfinished else "Give a run folder or its file."
+                f"Run: automl resume {quoted(path)}"
+                if unfinished
+                else "Give a run folder or its file."
             )
             raise InputError(f"There is no pipeline at {path}. {advice}")
         try:
