@@ -51,10 +51,12 @@ if TYPE_CHECKING:
     from automl_core.teaching import Student as Student
     from automl_core.texts import Texts as Texts
     from automl_core.workflows.audit import audit_rows as audit_rows
+    from automl_core.workflows.compare import compare_runs as compare_runs
 
 _EXPORTS = {
     "adapters": "ClassifierLearner",
     "workflows.audit": "audit_rows",
+    "workflows.compare": "compare_runs",
     "classifier": "AutoMLClassifier",
     "components.sweep": "Sweep",
     "errors": "InputError InputWarning SearchError SkipTrial",

@@ -6,6 +6,7 @@ import time
 import cloup
 
 from automl_core.cli.audit import audit
+from automl_core.cli.compare import compare
 from automl_core.cli.evaluate import evaluate
 from automl_core.cli.leaderboard import leaderboard
 from automl_core.cli.plugins import plugins
@@ -31,7 +32,7 @@ def automl() -> None:
 
 
 automl.section("Train", search, resume, retune)
-automl.section("Look", leaderboard, report, evaluate)
+automl.section("Look", leaderboard, report, evaluate, compare)
 automl.section("Use", predict, audit)
 automl.section("Extend", plugins)
 

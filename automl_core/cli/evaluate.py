@@ -1,6 +1,5 @@
 """`automl evaluate`."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import cloup
 from cloup import option
 
 from automl_core.cli import options
-from automl_core.cli.output import print_json, print_table, say
+from automl_core.cli.output import print_json, print_titled, say
 from automl_core.cli.shared import discover
 
 
@@ -42,6 +41,7 @@ def evaluate(
 ) -> None:
     """Score a pipeline on labelled rows that it has not seen, with 95% intervals."""
     from automl_core.pipeline import Pipeline
+    from automl_core.report.validation_tables import every_table
     from automl_core.workflows import evaluate as workflow
 
     pipeline = Pipeline.load(source)
@@ -52,20 +52,8 @@ def evaluate(
     if output_format == "json":
         print_json(result)
         return
-    _print(result)
-    if asked["out"] is not None:
-        say(f"Validation page: {asked['out'] / 'validation.html'}")
-
-
-def _print(result: Mapping[str, Any]) -> None:
-    from automl_core.report import validation_tables
-    from automl_core.report.parts import cell_text
-
-    for place, table in enumerate(validation_tables.every_table(result)):
-        if place:
-            say()
-        say(table.title)
-        rows = [[c if isinstance(c, int) else cell_text(c) for c in row] for row in table.rows]
-        print_table(table.header, rows)
+    print_titled(every_table(result))
     for note in result["notes"]:
         say(f"Note: {note}")
+    if asked["out"] is not None:
+        say(f"Validation page: {asked['out'] / 'validation.html'}")

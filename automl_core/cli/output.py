@@ -16,6 +16,8 @@ from automl_core.system.files import atomic_file
 if TYPE_CHECKING:
     import pandas as pd
 
+    from automl_core.report.parts import Table
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UNLIMITED_WIDTH = 10_000
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".bz2", ".xz", ".zst", ".zip")
@@ -55,6 +57,18 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
+def print_titled(tables: Iterable["Table"]) -> None:
+    """Tables of a page, with their cells as the page shows them."""
+    from automl_core.report.parts import cell_text
+
+    for place, table in enumerate(tables):
+        if place:
+            say()
+        say(table.title)
+        rows = [[c if type(c) in (int, float) else cell_text(c) for c in row] for row in table.rows]
+        print_table(table.header, rows)
+
+
 def _cell(value: Any) -> str:
     if value is None:
         return "-"
@@ -62,7 +76,7 @@ def _cell(value: Any) -> str:
 
 
 def print_scores(result: Mapping[str, Any]) -> None:
-    """The `estimate` and `per_class` parts of a summary or an evaluation."""
+    """The `estimate` and `per_class` parts of a summary."""
     rows = [
         [name, None, score["reason"]]
         if score["value"] is None

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from automl_core.table import Schema
 from automl_core.task.copies import row_hashes
 from automl_core.task.task import Task
 
@@ -27,19 +28,24 @@ class Promise:
         return cls(estimate=estimate, class_counts=counts, fingerprint=fingerprint)
 
     @classmethod
-    def made(cls, summary: dict[str, Any], task: Task) -> Self:
-        return cls.of(summary, fingerprint_of(task.X[task.y == cls.of(summary).rarest]))
+    def made(cls, summary: dict[str, Any], task: Task, schema: Schema) -> Self:
+        return cls.of(summary, fingerprint_of(task.X[task.y == cls.of(summary).rarest], schema))
 
     @property
     def rarest(self) -> int:
         return int(np.argmin(list(self.class_counts.values())))
 
 
-def fingerprint_of(rarest_rows: np.ndarray) -> int:
+def own_cells(native: np.ndarray, schema: Schema) -> np.ndarray:
+    """Without the columns of history, which depend on what other rows are at hand."""
+    return native[:, : native.shape[1] - len(schema.recalled)]
+
+
+def fingerprint_of(rarest_rows: np.ndarray, schema: Schema) -> int:
     """One number for the rarest class's native rows, in any order.
 
     It tells whether a table is the training table, but not whether any one row was in it.
     """
-    hashes = row_hashes(rarest_rows)
+    hashes = row_hashes(own_cells(rarest_rows, schema))
     # A row's hash is a sum over its cells. Squared, it also depends on which cells are together.
     return int((hashes * (hashes >> 17)).sum())

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from automl_core.components.scoring import class_rates
 from automl_core.components.sweep import Sweep
 from automl_core.report.parts import Chart, Heatmap, Histogram, Interval, Series
 from automl_core.validation.cases import Cases
@@ -54,7 +53,7 @@ def ranking_charts(
         precision.append(Series(name, *points, style, note))
     roc.append(Series("guessing", _UNIT, _UNIT, "guide"))
     if lead is not None:
-        rates = {k: [v[lead.positive]] for k, v in class_rates(lead.predictions.confusion).items()}
+        rates = {name: [each["value"] or 0.0] for name, each in lead.rates().items()}
         chance = next(iter(sweeps.values())).precision[-1]
         precision.append(Series("guessing", _UNIT, (chance, chance), "guide"))
         precision.append(Series("its decisions", rates["recall"], rates["precision"], "mark"))
@@ -79,6 +78,11 @@ def ranking_charts(
             **square,
         ),
     ]
+
+
+def grade_charts(cuts: Mapping[str, Cases]) -> list[Chart]:
+    sweeps = {name: cut.sweep for name, cut in cuts.items() if cut.mixed}
+    return ranking_charts(sweeps, "each grade or worse", "-by-grade") if sweeps else []
 
 
 def _area(name: str, value: float, figure: Mapping[str, Any] | None) -> str:

@@ -12,6 +12,7 @@ def collect(facts: Facts) -> Page:
         estimate.estimate_section(facts),
         estimate.classes_section(facts),
         curves.ranking_section(facts, classes),
+        curves.grades_section(facts),
         curves.probability_section(facts, classes),
         trials.periods_section(facts),
         data.importance_section(None),

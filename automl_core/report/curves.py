@@ -5,18 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from automl_core.components.sweep import Sweep
-from automl_core.report.charts import calibration_chart, ranking_charts, thinned
-from automl_core.report.facts import Facts
-from automl_core.report.parts import Chart, Section, Series
+from automl_core.report.charts import calibration_chart, grade_charts, ranking_charts, thinned
+from automl_core.report.facts import RATE_TITLES, Facts
+from automl_core.report.parts import Chart, Interval, Section, Series, Table
 from automl_core.validation.cases import Cases
 
 _MOST_CLASSES, _MOST_MODELS = 10, 16
 
 
 def class_cases(facts: Facts) -> dict[str, Cases]:
-    """By class name. A class needs held-out rows both in and out of it."""
-    codes = facts.classes(_MOST_CLASSES) if len(facts.class_names) > 2 else [facts.goal.positive]
+    """By name: the positive class, and each of many. One needs held-out rows in and out of it."""
+    codes = facts.classes(_MOST_CLASSES) if len(facts.class_names) > 2 else []
     every = {facts.class_names[code]: facts.cases.of_class(code) for code in codes}
+    every[facts.positive] = facts.cases
     return {name: cases for name, cases in every.items() if cases.mixed}
 
 
@@ -25,12 +26,13 @@ def ranking_section(facts: Facts, classes: Mapping[str, Cases]) -> Section:
     if cases := classes.get(facts.positive):
         sweeps = {"pipeline": cases.sweep}
         for record in facts.best_of_each("model")[:_MOST_MODELS]:
-            scores = run.calibrated(record.trial).proba(-1)[run.held.scored, cases.positive]
+            proba = run.calibrated(record.trial).proba(-1)[run.held.scored]
+            scores = proba[:, cases.positives].sum(axis=1)
             sweeps[record.model] = Sweep.of(scores, cases.event, cases.predictions.weight)
         areas = facts.summary["estimate"] if len(facts.class_names) == 2 else None
         subject = f"“{facts.positive}”, with each model's best trial"
         charts += ranking_charts(sweeps, subject, lead=cases, areas=areas)
-    if len(classes) > 1:
+    if len(classes) > 1 and not facts.goal.graded:  # Grades have a section of their own.
         sweeps = {name: each.sweep for name, each in classes.items()}
         charts += ranking_charts(sweeps, "the pipeline, class by class", "-by-class")
     text = (
@@ -38,6 +40,24 @@ def ranking_section(facts: Facts, classes: Mapping[str, Cases]) -> Section:
         "For a rare class, precision and recall say more than ROC does."
     )
     return Section(name="curves", title="How well it ranks rows", text=[text], parts=charts)
+
+
+def grades_section(facts: Facts) -> Section | None:
+    names = facts.class_names
+    if not facts.goal.graded or len(names) == 2:
+        return None
+    cuts = facts.cases.grade_cuts(names)
+    table = Table(
+        name="grade-cuts",
+        title="Decisions at each cut",
+        header=["Grade", *RATE_TITLES.values()],
+        rows=[[name, *map(Interval.of, cut.rates().values())] for name, cut in cuts.items()],
+        caption="A row is flagged if its predicted grade is that or worse. The intervals allow "
+        "for chance in the held-out rows, but not in the training.",
+    )
+    text = f"The grades run from “{names[0]}” to “{names[-1]}”, which counts as the worst."
+    parts = [*grade_charts(cuts), table]
+    return Section(name="grades", title="Each grade or worse", text=[text], parts=parts)
 
 
 def probability_section(facts: Facts, classes: Mapping[str, Cases]) -> Section:
@@ -74,7 +94,7 @@ def _threshold(facts: Facts, cases: Cases) -> float | None:
     """The saved rule's. An older summary lacks it: there, the one that flags as many rows."""
     if "threshold" in facts.summary:
         return facts.summary["threshold"]
-    flagged = cases.predictions.confusion[:, cases.positive].sum()
+    flagged = cases.predictions.weight @ cases.flagged
     if len(facts.class_names) > 2 or not flagged:
         return None
     return cases.sweep.thresholds[np.abs(cases.sweep.flagged - flagged).argmin()]

@@ -18,6 +18,7 @@ _MEANINGS = {
     "map": "Precision for {classes}, averaged over thresholds. Guessing gives {chance:.3f}.",
     "accuracy": "The share of all rows that are classified correctly.",
     "balanced_accuracy": "The mean of the classes' recalls.",
+    "kappa": "Agreement with the true grade, where a far miss counts for more. Guessing gives 0.",
     "mcc": "The correlation of predictions with the truth. Guessing gives 0.",
     "precision": "The share of rows flagged as {classes} that really are.",
     "recall": "The share of rows of {classes} that are found.",
@@ -68,10 +69,10 @@ def estimate_section(facts: Facts) -> Section:
 
 
 def _in_plain_words(facts: Facts) -> str:
-    rates, name = facts.summary["per_class"][facts.positive], f"“{facts.positive}”"
+    rates, name = {k: v["value"] for k, v in facts.cases.rates().items()}, f"“{facts.positive}”"
     if rates["recall"] is None:
         return f"No row of {name} could be held out, so there is no telling how many are found."
-    share = 100 * facts.run.held.shares[facts.goal.positive]
+    share = 100 * facts.run.held.shares[facts.goal.positives].sum()
     weight, will = (
         facts.run.settings.weight,
         "are expected to be" if facts.run.task.ordered else "are",
@@ -111,6 +112,7 @@ def _flags(facts: Facts) -> str:
 def _how_measured(facts: Facts) -> str:
     settings = facts.run.settings
     text = f"From {facts.summary['folds']}-fold cross-validation"
+    text += ", in the folds that you gave" if settings.given_folds or settings.fold_column else ""
     text += f", repeated {settings.repeats} times" if settings.repeats > 1 else ""
     text += ": each row is scored by models, a blend and a rule that were fitted without it"
     text += f", or any row with the same “{settings.group}”" if settings.group else ""

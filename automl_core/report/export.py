@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from automl_core.errors import InputError
-from automl_core.report.parts import Drawing, Interval, Page, Table
+from automl_core.errors import InputError, InputWarning
+from automl_core.report.parts import Drawing, Interval, Page, PValue, Table
 from automl_core.system.spreadsheet import csv_bytes
 
 _FORMS = ("svg", "pdf", "png")
@@ -50,6 +50,7 @@ def _drawn(drawings: Sequence[Drawing]) -> list[bytes]:
             f"matplotlib knows of no font with {''.join(lacking)[:10]!r}, so the PDF and PNG "
             "figures show boxes there. Use the SVG, or install such a font and delete "
             "matplotlib's cache.",
+            InputWarning,
             stacklevel=2,
         )
     return [content for contents, _ in drawn for content in contents]
@@ -64,7 +65,7 @@ def _columns(table: Table) -> Iterator[tuple[str, list[Any]]]:
     """A column of intervals becomes three of numbers."""
     for title, *cells in zip(table.header, *table.rows, strict=True):
         if not any(isinstance(cell, Interval) for cell in cells):
-            yield title, cells
+            yield title, [float(c) if isinstance(c, PValue) else c for c in cells]
             continue
         yield title, [cell.value if isinstance(cell, Interval) else cell for cell in cells]
         for end in ("low", "high"):

@@ -21,16 +21,30 @@ _METRIC_TITLES = {
     "auc": "AUC",
     "map": "mAP",
     "mcc": "MCC",
+    "kappa": "Kappa",
+}
+RATE_TITLES = {
+    "prevalence": "Prevalence",
+    "recall": "Sensitivity (recall)",
+    "specificity": "Specificity",
+    "precision": "PPV (precision)",
+    "negative_predictive_value": "NPV",
 }
 
 
 def metric_title(name: str) -> str:
-    return _METRIC_TITLES.get(name, name.replace("_", " "))
+    return _METRIC_TITLES.get(name, name.replace("_", " ").capitalize())
 
 
 def time_text(time: str | float) -> str:
     """A date is text already. A number, such as a year, takes no decimals or separators."""
     return time if isinstance(time, str) else f"{time:.15g}"
+
+
+def largest_classes(counts: np.ndarray, positives: Sequence[int], most: int) -> list[int]:
+    """Class codes in order: all, or the positive ones and as many of the largest as fit."""
+    by_size = np.argsort(-counts, kind="stable").tolist()
+    return sorted([*dict.fromkeys([*positives, *by_size])][:most])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +67,7 @@ class Facts:
     @cached_property
     def cases(self) -> Cases:
         held = self.run.held
-        return Cases(self.predictions, held.unit[held.scored], self.goal.positive)
+        return Cases(self.predictions, held.unit[held.scored], self.goal.positives)
 
     @cached_property
     def ranked(self) -> list[Record]:
@@ -74,9 +88,8 @@ class Facts:
 
     @property
     def positive(self) -> str:
-        return self.class_names[self.goal.positive]
+        """Several classes of interest count as one, as in "fair or poor"."""
+        return self.summary["positive"]
 
     def classes(self, most: int) -> list[int]:
-        """Class codes in order: all, or the positive class and as many of the largest as fit."""
-        by_size = np.argsort(-self.run.task.class_counts, kind="stable").tolist()
-        return sorted([*dict.fromkeys([self.goal.positive, *by_size])][:most])
+        return largest_classes(self.run.task.class_counts, self.goal.positives, most)

@@ -36,7 +36,16 @@ class Interval:
         return " ".join(self.texts())
 
 
+class PValue(float):
+    """It is shown with enough digits for how small it is."""
+
+    def __str__(self) -> str:
+        return f"{self:.3f}" if self >= 0.001 else f"{self:.1e}"
+
+
 def cell_text(value: Any) -> str:
+    if isinstance(value, PValue):
+        return str(value)
     if isinstance(value, float):
         return f"{value:z,.3f}" if math.isfinite(value) else NO_VALUE
     if isinstance(value, int):

@@ -5,9 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from automl_core.report import validation_tables as tables
-from automl_core.report.charts import calibration_chart, confusion_heatmap, ranking_charts
+from automl_core.report.charts import (
+    calibration_chart,
+    confusion_heatmap,
+    grade_charts,
+    ranking_charts,
+)
 from automl_core.report.cohorts import cohorts_table
-from automl_core.report.facts import metric_title
+from automl_core.report.facts import largest_classes, metric_title
 from automl_core.report.parts import Chart, Interval, Page, Part, Ranges, Section, Series
 from automl_core.validation.benefit import net_benefit
 from automl_core.validation.evaluation import Evaluation
@@ -28,9 +33,14 @@ def validation_page(evaluation: Evaluation) -> Page:
             title="What these rows give",
             headline=_in_plain_words(evaluation),
             text=[f"Note: {note}" for note in result["notes"]],
-            parts=[tables.scores(result), tables.classes(result), confusion],
+            parts=[tables.scores(result), *tables.decisions(result), confusion],
         ),
         Section(name="curves", title="How well it ranks rows", parts=_ranking(evaluation)),
+        Section(
+            name="grades",
+            title="Each grade or worse",
+            parts=[*grade_charts(evaluation.grade_cuts), *tables.grades(result)],
+        ),
         Section(
             name="probabilities",
             title="Whether its probabilities come true",
@@ -71,9 +81,8 @@ def _in_plain_words(evaluation: Evaluation) -> str:
 
 
 def _largest(evaluation: Evaluation, most: int) -> list[int]:
-    counts = evaluation.cases.predictions.confusion.sum(axis=1)
-    by_size = np.argsort(-counts, kind="stable").tolist()
-    return sorted([*dict.fromkeys([evaluation.cases.positive, *by_size])][:most])
+    cases = evaluation.cases
+    return largest_classes(cases.predictions.confusion.sum(axis=1), cases.positives, most)
 
 
 def _ranking(evaluation: Evaluation) -> list[Chart]:
@@ -92,7 +101,7 @@ def _calibration(evaluation: Evaluation) -> list[Part]:
     if not cases.mixed:
         return [tables.calibration(result)]
     others = _largest(evaluation, _MOST_CURVES) if len(names) > 2 else []
-    classes = {names[code]: cases.of_class(code) for code in (cases.positive, *others)}
+    classes = {result["positive"]: cases} | {names[code]: cases.of_class(code) for code in others}
     slope = Interval.of(result["calibration"]["slope"])
     note = f"slope {' '.join(slope.texts(2))}" if slope else ""
     chart = calibration_chart({name: each for name, each in classes.items() if each.mixed}, note)

@@ -1,9 +1,10 @@
 """An evaluation's result as tables, which the terminal and the validation page both show."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from automl_core.report.facts import metric_title
+from automl_core.recipe.goal import RATES
+from automl_core.report.facts import RATE_TITLES, metric_title
 from automl_core.report.parts import Interval, Table
 
 Result = Mapping[str, Any]
@@ -13,17 +14,10 @@ _CALIBRATION = {
     "intercept": ("Intercept", 0, "Under 0, they are too high on the whole. Over 0, too low."),
     "observed_to_expected": ("Observed / expected", 1, "Rows of the class, over those predicted."),
 }
-_RATES = {
-    "prevalence": "Prevalence",
-    "recall": "Sensitivity (recall)",
-    "specificity": "Specificity",
-    "precision": "PPV (precision)",
-    "negative_predictive_value": "NPV",
-}
 
 
 def every_table(result: Result) -> Iterator[Table]:
-    yield from (scores(result), classes(result), calibration(result))
+    yield from (scores(result), *decisions(result), calibration(result), *grades(result))
     yield from comparisons(result)
     yield from subgroups(result)
 
@@ -38,35 +32,52 @@ def weighting(result: Result) -> str:
 def scores(result: Result) -> Table:
     title = f"Scores on {result['rows']:,} rows{weighting(result)}"
     title += f" (the positive class is {result['positive']})"
-    titles = {name: metric_title(name) for name in result["estimate"]}
-    return _beside_promise(result, "estimate", titles, name="scores", title=title)
+    figures = [(metric_title(name), result["estimate"][name], name) for name in _metrics(result)]
+    return _beside_promise(result, figures, name="scores", title=title)
 
 
-def _beside_promise(result: Result, key: str, titles: Mapping[str, str], **head: Any) -> Table:
+def _metrics(result: Result) -> list[str]:
+    """Not those that the table of decisions has too, unless no other was asked for."""
+    shown_later = _promised_as(result).values()
+    return [name for name in result["estimate"] if name not in shown_later] or [*result["estimate"]]
+
+
+def _promised_as(result: Result) -> dict[str, str]:
+    """The metrics that are rates of the positive class. With more classes, `recall` is a mean."""
+    if len(result["per_class"]) == 2:
+        return {name: name for name in RATES}
+    return {"recall": "positive_recall", "precision": "positive_precision"}
+
+
+def _beside_promise(result: Result, figures: Sequence[tuple[str, Any, str]], **head: Any) -> Table:
+    """Each of `figures` is a title, a figure, and the name of the promised one."""
     header = ["Figure", "These rows (95% interval)"]
-    rows: list[list[Any]] = [[title, Interval.of(result[key][k])] for k, title in titles.items()]
+    rows: list[list[Any]] = [[title, Interval.of(figure)] for title, figure, _ in figures]
     if promised := result["promised"]:
         weighted = f", weighted by {promised['weighted_by']}" if promised["weighted_by"] else ""
         header.append(f"The search promised{weighted}")
-        for row, name in zip(rows, titles, strict=True):
+        for row, (*_, name) in zip(rows, figures, strict=True):
             row.append(Interval.of(promised["estimate"].get(name)))
     return Table(header=header, rows=rows, **head)
 
 
-def classes(result: Result) -> Table:
-    of_class = result["per_class"]
-    if len(of_class) == 2:  # The other class's rates are the same, in another order.
-        title = f"Decisions on {result['positive']} ({result['positive_rows']:,} rows)"
-        return _beside_promise(result, "rates", _RATES, name="rates", title=title)
-    return Table(
-        name="rates",
-        title="Decisions on each class against the rest",
-        header=["Class", "Rows", *_RATES.values()],
-        rows=[
-            [name, each["rows"], *(Interval.of(each["rates"][key]) for key in _RATES)]
-            for name, each in of_class.items()
-        ],
-    )
+def decisions(result: Result) -> Iterator[Table]:
+    names, title = _promised_as(result), f"Decisions on {result['positive']}"
+    figures = [
+        (RATE_TITLES[key], each, names.get(key, "")) for key, each in result["rates"].items()
+    ]
+    title += f" ({result['positive_rows']:,} rows)"
+    yield _beside_promise(result, figures, name="rates", title=title)
+    if len(result["per_class"]) > 2:
+        yield Table(
+            name="per-class",
+            title="Decisions on each class against the rest",
+            header=["Class", "Rows", *RATE_TITLES.values()],
+            rows=[
+                [name, each["rows"], *map(Interval.of, each["rates"].values())]
+                for name, each in result["per_class"].items()
+            ],
+        )
 
 
 def calibration(result: Result) -> Table:
@@ -82,10 +93,8 @@ def calibration(result: Result) -> Table:
             "Class",
             *(f"{title} (ideally {best})" for title, best, _ in _CALIBRATION.values()),
         ]
-        rows = [
-            [name, *(Interval.of(each["calibration"][key]) for key in _CALIBRATION)]
-            for name, each in result["per_class"].items()
-        ]
+        classes = {**result["per_class"], result["positive"]: result}
+        rows = [[name, *map(Interval.of, c["calibration"].values())] for name, c in classes.items()]
     return Table(
         name="calibration-figures", title="Calibration", header=header, rows=rows, caption=caption
     )
@@ -109,38 +118,38 @@ def comparisons(result: Result) -> Iterator[Table]:
         )
 
 
+def grades(result: Result) -> Iterator[Table]:
+    if result["grades"]:
+        yield from _by_group(result["grades"], ["auc", "map"], "grades", "by grade or worse")
+
+
 def subgroups(result: Result) -> Iterator[Table]:
-    """Two tables a column, as one would be too wide to read."""
-    rates = ("recall", "specificity", "precision")
     for place, (column, groups) in enumerate(result["by"].items(), start=1):
-        yield Table(
-            name=f"by-{place}-scores",
-            title=f"Scores by {column}",
-            header=["Group", "Rows", "Positive", *map(metric_title, result["estimate"])],
-            rows=[
-                [
-                    name,
-                    each["rows"],
-                    each["positive_rows"],
-                    *map(Interval.of, each["estimate"].values()),
-                ]
-                for name, each in groups.items()
-            ],
-        )
-        yield Table(
-            name=f"by-{place}-decisions",
-            title=f"Decisions and calibration for {result['positive']}, by {column}",
-            header=[
-                "Group",
-                *(_RATES[key] for key in rates),
-                *(c[0] for c in _CALIBRATION.values()),
-            ],
-            rows=[
-                [
-                    name,
-                    *(Interval.of(each["rates"][key]) for key in rates),
-                    *(Interval.of(each["calibration"][key]) for key in _CALIBRATION),
-                ]
-                for name, each in groups.items()
-            ],
-        )
+        yield from _by_group(groups, _metrics(result), f"by-{place}", f"by {column}")
+
+
+def _by_group(groups: Result, metrics: Sequence[str], stem: str, by: str) -> Iterator[Table]:
+    """Three tables, as one would be too wide to read."""
+
+    def table(name: str, title: str, key: str, titles: Mapping[str, str], *counts: str) -> Table:
+        rows = [
+            [
+                group,
+                *(each[count] for count in counts),
+                *(Interval.of(each[key][k]) for k in titles),
+            ]
+            for group, each in groups.items()
+        ]
+        header = [
+            "Group",
+            *(count.replace("_", " ").capitalize() for count in counts),
+            *titles.values(),
+        ]
+        return Table(name=f"{stem}-{name}", title=f"{title} {by}", header=header, rows=rows)
+
+    titles = {name: metric_title(name) for name in metrics}
+    yield table("scores", "Scores", "estimate", titles, "rows", "positive_rows")
+    yield table("decisions", "Decisions", "rates", RATE_TITLES)
+    yield table(
+        "calibration", "Calibration", "calibration", {k: v[0] for k, v in _CALIBRATION.items()}
+    )

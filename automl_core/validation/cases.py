@@ -16,11 +16,11 @@ from automl_core.validation.sample import Figure, Sample
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """`unit` is each row's group, and `positive` the code of the class of interest."""
+    """`unit` is each row's group, and `positives` are the classes of interest, counted as one."""
 
     predictions: Predictions
     unit: np.ndarray
-    positive: int
+    positives: Sequence[int]
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, predictions=self.predictions.take(rows), unit=self.unit[rows])
@@ -33,13 +33,17 @@ class Cases:
     def bootstrap(self) -> Bootstrap:
         return Bootstrap(self.unit, np.ones(len(self.unit)))
 
-    @property
+    @cached_property
     def event(self) -> np.ndarray:
-        return self.predictions.y == self.positive
+        return np.isin(self.predictions.y, self.positives)
 
-    @property
+    @cached_property
+    def flagged(self) -> np.ndarray:
+        return np.isin(self.predictions.decided, self.positives)
+
+    @cached_property
     def risk(self) -> np.ndarray:
-        return self.predictions.proba[:, self.positive]
+        return self.predictions.proba[:, self.positives].sum(axis=1)
 
     @property
     def mixed(self) -> bool:
@@ -52,23 +56,28 @@ class Cases:
         return Sweep.of(self.risk, self.event, self.predictions.weight)
 
     def of_class(self, code: int) -> Self:
-        return replace(self, positive=code)
+        return replace(self, positives=[code])
+
+    def grade_cuts(self, grades: Sequence[str]) -> dict[str, Self]:
+        """Each grade but the lowest, together with those above it."""
+        top = len(grades) - 1
+        return {
+            grades[code] + " or worse" * (code < top): replace(self, positives=range(code, top + 1))
+            for code in range(1, top + 1)
+        }
 
     def ranked_by(self, score: np.ndarray) -> Self:
         """Two classes, the positive one and the rest, with `score` as the probability."""
-        rows = self.predictions
-        decided = (rows.decided == self.positive).astype(np.intp)
-        two = replace(
-            rows, y=self.event.astype(np.intp), proba=np.c_[-score, score], decided=decided
-        )
-        return type(self)(two, self.unit, 1)
+        y, decided = self.event.astype(np.intp), self.flagged.astype(np.intp)
+        two = replace(self.predictions, y=y, proba=np.c_[-score, score], decided=decided)
+        return type(self)(two, self.unit, [1])
 
     def figures(self, metrics: Sequence[Metric]) -> dict[str, Any]:
         """What is given for all the rows, and again for each subgroup."""
         return {
             "rows": len(self.unit),
             "positive_rows": int(self.event.sum()),
-            "estimate": self.bootstrap.estimate(metrics, self.predictions),
+            "estimate": self.bootstrap.estimate(metrics, self.predictions) if metrics else {},
             "rates": self.rates(),
             "calibration": self.calibration(),
         }
@@ -78,7 +87,7 @@ class Cases:
 
     def rates(self) -> dict[str, Figure]:
         """Of the positive class against the rest."""
-        event, flagged = self.event, self.predictions.decided == self.positive
+        event, flagged = self.event, self.flagged
         share = self.sample.share
         return {
             "prevalence": share(event, np.ones_like(event)),

@@ -23,19 +23,22 @@ class Evaluation:
     """
     Attributes:
         run: The pipeline's run, if it is at hand.
-        table: The labelled rows, in the order of `cases`.
+        table, native: The labelled rows, as given and as coded, in the order of `cases`.
         weighted_by, grouped_by: The columns that `cases` has its weights and units from.
+        ranking_metrics: The AUC and the mAP, of two classes.
         groups: Per `--by` column and group, the places of its rows.
     """
 
     pipeline: Pipeline
     run: Run | None
     table: pd.DataFrame
+    native: np.ndarray
     unlabelled_rows: int
     cases: Cases
     weighted_by: str | None
     grouped_by: str | None
     metrics: Sequence[Metric]
+    ranking_metrics: Sequence[Metric]
     groups: Mapping[str, Mapping[str, np.ndarray]]
     rivals: Mapping[str, Rival]
 
@@ -46,11 +49,15 @@ class Evaluation:
         result = {
             **cases.figures(self.metrics),
             "unlabelled_rows": self.unlabelled_rows,
-            "positive": names[cases.positive],
+            "positive": " or ".join(names[code] for code in cases.positives),
             "weighted_by": self.weighted_by,
             "grouped_by": self.grouped_by,
             **per_class(cases.predictions.confusion, names),
             "promised": self._promised(),
+            "grades": {
+                name: cut.figures([]) | {"estimate": self._ranking(cut)}
+                for name, cut in self.grade_cuts.items()
+            },
             "by": {
                 column: {name: cases.take(rows).figures(self.metrics) for name, rows in of.items()}
                 for column, of in self.groups.items()
@@ -68,8 +75,13 @@ class Evaluation:
         return self.pipeline.state.promise or (Promise.of(self.run.summary) if self.run else None)
 
     @cached_property
-    def native(self) -> np.ndarray:
-        return self.pipeline.schema.encode(self.table)
+    def grade_cuts(self) -> dict[str, Cases]:
+        labels = self.pipeline.labels
+        return self.cases.grade_cuts(labels.names) if labels.graded and labels.names[2:] else {}
+
+    def _ranking(self, cases: Cases) -> dict[str, Any]:
+        two = cases.ranked_by(cases.risk)
+        return two.bootstrap.estimate(self.ranking_metrics, two.predictions)
 
     def _promised(self) -> dict[str, Any] | None:
         if self.promise is None:
@@ -82,13 +94,14 @@ class Evaluation:
 
     def _notes(self, result: Mapping[str, Any]) -> Iterator[str]:
         pipeline, y = self.pipeline, self.cases.predictions.y
-        native = self.native
-        training = self.run.task.X[:, : native.shape[1]] if self.run else None
-        if note := training_rows_note(native, y, self.promise, training):
+        training = self.run.task.X if self.run else None
+        if note := training_rows_note(self.native, y, pipeline.schema, self.promise, training):
             yield note
         if self.unlabelled_rows:
             yield f"{self.unlabelled_rows:,} rows with no label were left out."
-        yield from class_notes(y, pipeline.labels.names, self.cases.positive)
+        yield from class_notes(
+            y, pipeline.labels.names, result["positive"], result["positive_rows"]
+        )
         if (weight := pipeline.state.roles.weight) and not self.weighted_by:
             yield (
                 f"The search weighted rows by {weight!r}, which this table lacks, so these scores "

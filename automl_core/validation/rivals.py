@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from automl_core.components.scoring import Metric, score
+from automl_core.components.scoring import Metric, Predictions, score
 from automl_core.errors import InputError
 from automl_core.pipeline import Pipeline
 from automl_core.table import Labels
@@ -51,12 +51,12 @@ class Rival:
 def pipeline_rival(
     name: str,
     other: Pipeline,
-    proba: np.ndarray,
+    predicted: Predictions,
     labels: Labels,
     ours: Cases,
     metrics: Sequence[Metric],
 ) -> Rival:
-    """`proba` is the `other` pipeline's, whose classes may be spelt or sorted differently."""
+    """`predicted` is by the `other` pipeline, whose classes may be spelt or sorted differently."""
     try:
         codes = np.array([labels.code_of(label) for label in other.labels.names])
     except InputError:
@@ -68,8 +68,8 @@ def pipeline_rival(
         )
     theirs = replace(
         ours.predictions,
-        proba=proba[:, np.argsort(codes)],
-        decided=codes[other.decide_codes(proba)],
+        proba=predicted.proba[:, np.argsort(codes)],
+        decided=codes[predicted.decided],
     )
     return Rival("pipeline", ours, replace(ours, predictions=theirs), metrics)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from automl_core.components.registry import Registry
-from automl_core.components.scoring import Metric, Predictions
+from automl_core.components.scoring import Predictions
 from automl_core.errors import InputError
 from automl_core.pipeline import Pipeline
 from automl_core.recipe.goal import Goal, load_metric
@@ -77,7 +77,8 @@ def evaluate_rows(
         for role, v in given.items()
         if v is not None
     }
-    lists = {k: v if isinstance(v, list | tuple | Mapping) else [v] for k, v in asked.items()}
+    many = list | tuple | Mapping | np.ndarray | pd.Index
+    lists = {k: v if isinstance(v, many) else [v] for k, v in asked.items() if v is not None}
     questions = Questions(**lists, out=None if out is None else Path(out))
     run = run_at(folder)
     registry = Registry.discover(run.local_plugins if run else ())
@@ -109,38 +110,45 @@ def evaluate(
         raise InputError("No row has a label. Use automl predict for such a file.")
     rows, y = table[labelled], y[labelled].astype(np.intp)
     goal = _goal(pipeline, registry, y)
-    metrics = goal.pick(registry, questions.metrics or list(goal.reported))
+    metrics = goal.pick(registry, list(questions.metrics) or list(goal.reported))
+    ranking = [load_metric(registry, name, positive=1) for name in _RANKING_METRICS]
     groups = {}
     for by in questions.by:
         name, found = subgroups(rows, by, pipeline.schema)
         groups[by if name in groups else name] = found
     others = _opened(questions.against, table)
 
-    def probabilities(of: Pipeline) -> np.ndarray:
-        return of.predict_proba(table)[labelled][:, np.argsort(of.labels.sorted_codes)]
-
     weight, unit = np.ones(len(y)), np.arange(len(y))
     if "weight" in columns:
         weight = read_weights(columns["weight"][labelled], y, labels.names).astype(float)
     if "group" in columns:
         unit = read_groups(columns["group"][labelled])
-    proba = probabilities(pipeline)
-    cases = Cases(Predictions(y, proba, pipeline.decide_codes(proba), weight), unit, goal.positive)
+
+    def predict(by: Pipeline) -> tuple[np.ndarray, Predictions]:
+        """The labelled rows as the pipeline codes them, and what it makes of them."""
+        coded = by.code(table).take(np.flatnonzero(labelled))
+        proba = by.proba_of(coded)
+        return coded.native, Predictions(y, proba, by.decide_codes(proba), weight)
+
+    native, predictions = predict(pipeline)
+    cases = Cases(predictions, unit, goal.positives)
     rivals: dict[str, Rival] = {}
     for name, other in others.items():
         if isinstance(other, Pipeline):
-            rivals[name] = pipeline_rival(name, other, probabilities(other), labels, cases, metrics)
+            rivals[name] = pipeline_rival(name, other, predict(other)[1], labels, cases, metrics)
         else:
-            rivals |= column_rivals(rows[other], cases, _ranking_metrics(registry))
+            rivals |= column_rivals(rows[other], cases, ranking)
     evaluation = Evaluation(
         pipeline=pipeline,
         run=run,
         table=rows,
+        native=native,
         unlabelled_rows=len(table) - len(y),
         cases=cases,
         weighted_by=str(columns["weight"].name) if "weight" in columns else None,
         grouped_by=str(columns["group"].name) if "group" in columns else None,
         metrics=metrics,
+        ranking_metrics=ranking,
         groups=groups,
         rivals=rivals,
     )
@@ -163,10 +171,6 @@ def _goal(pipeline: Pipeline, registry: Registry, y: np.ndarray) -> Goal:
         objective = replace(objective, metric=Objective.metric)
     counts = np.bincount(y, minlength=len(labels.names))
     return Goal.resolve(objective, registry, counts, labels)
-
-
-def _ranking_metrics(registry: Registry) -> list[Metric]:
-    return [load_metric(registry, name, positive=1) for name in _RANKING_METRICS]
 
 
 def _opened(against: Iterable[Any], table: pd.DataFrame) -> dict[str, Pipeline | str]:

@@ -21,7 +21,9 @@ def publish(
     run: Run, registry: Registry, goal: Goal, outcome: Outcome, pipeline: Pipeline
 ) -> Facts:
     summary = summarise(run, goal, outcome, pipeline)
-    pipeline = Pipeline(replace(pipeline.state, promise=Promise.made(summary, run.task)))
+    pipeline = Pipeline(
+        replace(pipeline.state, promise=Promise.made(summary, run.task, pipeline.schema))
+    )
     with atomic_file(run.pipeline_path) as file:
         joblib.dump(pipeline, file)
     pins = "".join(f"{name}=={version}\n" for name, version in pipeline.state.libraries.items())

@@ -41,6 +41,17 @@ def searched(hostile_table, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def validated(searched, hostile_table, hostile_names):
+    """The folder of a validation page for that run, with every part."""
+    new, shop = hostile_table.copy(), hostile_names["shop"]
+    new[shop] = new[shop].replace({"secret-a": "<b>$a$</b>", "secret-b": "=B1"})
+    folder, data = searched.with_name("validated"), searched.with_name("new.csv")
+    options = ("--by", shop, "--against", hostile_names["amount"], "--out", folder)
+    automl("evaluate", searched, tables.saved(new, data), *options)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def reported(searched):
     """A copy of that run after `automl report`, with its export in `figures`."""
     run = shutil.copytree(searched, searched.with_name("reported"))
