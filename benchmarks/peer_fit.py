@@ -13,19 +13,24 @@ from benchmarks.latency import prediction_times
 from benchmarks.suite import TARGET, Split
 
 
-def autogluon(X, y, seconds, scratch):
+def autogluon(X, y, seconds, scratch, preset="best"):
     from autogluon.tabular import TabularPredictor
 
     metric = "average_precision" if y.max() == 1 else "log_loss"
     predictor = TabularPredictor(TARGET, eval_metric=metric, path=scratch, verbosity=0).fit(
         X.assign(**{TARGET: y}),
-        presets="best",
+        presets=preset,
         time_limit=seconds,
         dynamic_stacking=False,
         num_stack_levels=0,
     )
     predictor.persist()  # Otherwise every prediction reloads the models from disk.
     return lambda rows: predictor.predict_proba(rows).sort_index(axis=1).to_numpy()
+
+
+def autogluon_medium(X, y, seconds, scratch):
+    """Its stronger preset on text, given a minute."""
+    return autogluon(X, y, seconds, scratch, "medium")
 
 
 def flaml(X, y, seconds, scratch):
@@ -53,7 +58,7 @@ def balanced_forest(X, y, seconds, scratch):
 
 
 def main(peer: str, folder: str, seconds: str, out: str) -> None:
-    fit = {f.__name__: f for f in (autogluon, flaml, balanced_forest)}[peer]
+    fit = {f.__name__: f for f in (autogluon, autogluon_medium, flaml, balanced_forest)}[peer]
     split = Split(Path(folder))
     X, test = pd.read_csv(split.train), pd.read_csv(split.test).drop(columns=TARGET)
     y = X.pop(TARGET)

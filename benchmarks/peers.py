@@ -39,7 +39,7 @@ def run_peer(peer: str, split: Split, seconds: float) -> dict[str, np.ndarray]:
     if not cell.exists():
         arguments = [peer, split.folder, str(seconds), cell]
         subprocess.run(
-            [interpreter(peer), "-m", "benchmarks.peer_fit", *arguments],
+            [interpreter(peer.removesuffix("_medium")), "-m", "benchmarks.peer_fit", *arguments],
             cwd=Path(__file__).parent.parent,
             check=True,
         )

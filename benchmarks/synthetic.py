@@ -43,3 +43,16 @@ def many_classes(rows: int, classes: int, seed: int = 0) -> pd.DataFrame:
     y = rng.choice(classes, rows, p=shares / shares.sum())
     X = 0.5 * rng.normal(size=(classes, 20))[y] + rng.normal(size=(rows, 20))
     return pd.DataFrame(X.round(3)).add_prefix("x").assign(**{TARGET: y})
+
+
+def short_texts(rows: int, words: int = 50_000, length: int = 14) -> pd.DataFrame:
+    """Made-up words as common as real ones are (Zipf's law). One in twenty bears on the class."""
+    rng = np.random.default_rng(0)
+    letters = rng.choice(list("abcdefghijklmnopqrstuvwxyz"), (words, 9))
+    vocabulary = np.array(["".join(own[: rng.integers(3, 10)]) for own in letters], dtype=object)
+    chances = 1 / np.arange(1, words + 1)
+    drawn = rng.choice(words, (rows, length), p=chances / chances.sum())
+    effects = 3 * rng.normal(size=words) * (rng.random(words) < 0.05)
+    risk = effects[drawn].sum(axis=1) + rng.logistic(size=rows)
+    rare = risk > np.quantile(risk, 0.97)
+    return pd.DataFrame({"text": map(" ".join, vocabulary[drawn]), TARGET: rare.astype(int)})
