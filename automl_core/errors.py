@@ -29,10 +29,12 @@ class SkipTrial(Exception):
 
 def warn(message: str) -> None:
     """Give an `InputWarning`, from the line of the user's program that called this package."""
+    from automl_core.spelling import in_python  # It imports this module.
+
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, InputWarning, stacklevel=level)
+    warnings.warn(in_python(message), InputWarning, stacklevel=level)
 
 
 def unknown_name(kind: str, name: object, known: Iterable[object]) -> InputError:

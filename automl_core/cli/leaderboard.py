@@ -10,7 +10,7 @@ from cloup import option
 
 from automl_core.cli import options
 from automl_core.cli.output import print_json, print_table, write_csv
-from automl_core.cli.shared import discover
+from automl_core.cli.shared import discover, open_run
 from automl_core.errors import InputError
 from automl_core.system.shell import quoted
 
@@ -42,10 +42,9 @@ def leaderboard(
     run_folder: Path, output_format: str, plugins: tuple[Path, ...], **view: Any
 ) -> None:
     """Rank a run's trials."""
-    from automl_core.runs.folder import Run
     from automl_core.runs.leaderboard import Leaderboard, View, as_table
 
-    run = Run.open(run_folder)
+    run = open_run(run_folder)
     if not run.records:
         raise InputError(f"{run_folder} has no trial yet. Run: automl resume {quoted(run_folder)}")
     rows = Leaderboard(run, discover(run.local_plugins, plugins), View(**view)).rows()

@@ -6,7 +6,7 @@ import cloup
 
 from automl_core.cli import options
 from automl_core.cli.output import say
-from automl_core.cli.shared import discover
+from automl_core.cli.shared import discover, open_run
 
 
 @cloup.command(epilog="Example: automl report runs/first --export figures")
@@ -22,9 +22,8 @@ from automl_core.cli.shared import discover
 def report(run_folder: Path, folder: Path | None) -> None:
     """Write the run's report.html in full, with the parts that its search had no time for."""
     from automl_core.report.writing import complete_report
-    from automl_core.runs.folder import Run
 
-    run = Run.open(run_folder)
+    run = open_run(run_folder)
     exported = complete_report(run, discover(run.local_plugins), folder)
     say(f"Wrote {run.report_path}")
     if folder is not None:

@@ -7,7 +7,7 @@ import cloup
 
 from automl_core.cli import options
 from automl_core.cli.closing import print_closing
-from automl_core.cli.shared import keep_to_jobs, started, warn_of_problems
+from automl_core.cli.shared import keep_to_jobs, open_run, started, warn_of_problems
 from automl_core.workflows.progress import show_progress
 
 
@@ -24,10 +24,9 @@ def resume(
 
     With no option, it uses what is left of the run's own budget.
     """
-    from automl_core.runs.folder import Run
     from automl_core.search.plan import Plan
 
-    run = Run.open(run_folder)
+    run = open_run(run_folder)
     plan = Plan.of(run)
     warn_of_problems(plan.registry)
     with (

@@ -7,7 +7,7 @@ import cloup
 
 from automl_core.cli import options
 from automl_core.cli.closing import print_closing
-from automl_core.cli.shared import discover, given, keep_to_jobs
+from automl_core.cli.shared import discover, given, keep_to_jobs, open_run
 
 
 @cloup.command(epilog="Example: automl retune runs/first --out runs/precise --min-precision 0.8")
@@ -20,10 +20,9 @@ def retune(
     run_folder: Path, out: Path, trial: int | None, plugins: tuple[Path, ...], **objective: Any
 ) -> None:
     """Make a run for another objective, or of one trial, with no training."""
-    from automl_core.runs.folder import Run
     from automl_core.workflows import retune as workflow
 
-    old = Run.open(run_folder)
+    old = open_run(run_folder)
     keep_to_jobs(old.settings.n_jobs)
     discover(old.local_plugins, plugins)
     print_closing(workflow.retune(old, out, given(objective), trial, plugins))

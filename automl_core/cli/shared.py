@@ -4,7 +4,8 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 import cloup
@@ -14,6 +15,9 @@ from automl_core.components.registry import Entry, LocalPlugin, Registry
 from automl_core.errors import InputError, InputWarning, SearchError, describe
 from automl_core.spelling import as_command
 from automl_core.system.cores import limited_process
+
+if TYPE_CHECKING:
+    from automl_core.runs.folder import Run
 
 
 class _Refusal(click.ClickException):
@@ -70,6 +74,12 @@ def warn_of_problems(registry: Registry) -> Registry:
     for problem in registry.problems:
         click.echo(printable(f"Warning: {problem}"), err=True)
     return registry
+
+
+def open_run(folder: Path) -> "Run":
+    from automl_core.runs.folder import Run  # Too slow to import for `--help`.
+
+    return Run.open(folder)
 
 
 def discover(

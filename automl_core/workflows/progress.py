@@ -5,6 +5,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from multiprocessing import parent_process
+from threading import current_thread, main_thread
 from typing import TYPE_CHECKING
 
 from automl_core.system.terminal import printable
@@ -21,6 +23,8 @@ _UPDATES_A_SECOND = 5
 @contextmanager
 def show_progress(live: bool = True, log: bool = True) -> Iterator[Report]:
     """A `live` line where someone is watching. Otherwise, with `log`, a line for each trial."""
+    # Fits side by side, as under `cross_val_score(n_jobs=4)`, would write over each other's line.
+    live = live and parent_process() is None and current_thread() is main_thread()
     if live and _in_notebook():
         with _notebook_line() as report:
             yield report
