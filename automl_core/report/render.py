@@ -13,6 +13,7 @@ from markupsafe import Markup
 from automl_core.report.parts import Drawing, Heatmap, Interval, Page, Section, Table, cell_text
 from automl_core.report.shades import FIRST_DARK, SHADES, shade_levels
 
+_COLUMNS_ON_A_PHONE, _INTERVALS_ON_A_PHONE = 4, 2
 _LONGEST_SHORT_CELL = 30
 # Users' text is escaped in an SVG, so none of it can match these.
 _NOT_FOR_A_PAGE = re.compile(
@@ -62,6 +63,14 @@ def _column_kinds(table: Table) -> list[str]:
     return kinds
 
 
+def _is_wide(table: Table) -> bool:
+    """Whether a phone has no room for its columns side by side."""
+    intervals = max(
+        (sum(isinstance(cell, Interval) for cell in row) for row in table.rows), default=0
+    )
+    return len(table.header) > _COLUMNS_ON_A_PHONE or intervals > _INTERVALS_ON_A_PHONE
+
+
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
@@ -72,7 +81,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(cell=cell_text, kinds=_column_kinds, levels=shade_levels)
-    templates.tests.update(interval=lambda cell: isinstance(cell, Interval))
+    templates.tests.update(interval=lambda cell: isinstance(cell, Interval), wide=_is_wide)
     templates.globals.update(shades=SHADES, first_dark=FIRST_DARK)
     return templates
 
