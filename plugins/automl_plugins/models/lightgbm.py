@@ -12,7 +12,10 @@ from automl_core import Context, Features, Fold, Predictor, Rows
 from automl_plugins.features.crosses import Crosses
 from automl_plugins.models.boosting import boost_together, both_columns
 from automl_plugins.models.crosses import WithCrosses
+from automl_plugins.models.leaf_masks import LeafMasks
 from automl_plugins.models.libraries import keywords_of, needing_openmp
+from automl_plugins.models.lightgbm_text import parse_trees
+from automl_plugins.models.logits import probabilities
 
 with needing_openmp():
     import lightgbm
@@ -26,6 +29,10 @@ _ROWS_FOR_FULL_SMOOTHING = 1_500
 _CAT_SMOOTH, _MIN_DATA_PER_GROUP = 10.0, 100
 # The folds' shared loop and the table settle these, so LightGBM would ignore them.
 _SETTLED = ("early_stopping_round", "early_stopping_min_delta", "categorical_feature", "num_class")
+# Building the masks takes about as long as LightGBM needs for so many rows.
+_ROWS_WORTH_MASKS = 3_000
+# A space may choose another, whose probabilities only LightGBM itself can work out.
+_PLAIN_OBJECTIVE = re.compile(r"objective=(binary sigmoid:1|multiclass num_class:\d+)\n(?!average)")
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,28 @@ class LightGBMPredictor:
     model: str
 
     def predict_proba(self, X: Features) -> np.ndarray:
+        if len(X) >= _ROWS_WORTH_MASKS and _PLAIN_OBJECTIVE.search(self._header):
+            return probabilities(self.sums(X.native))
         return both_columns(np.asarray(self._booster.predict(X.native, num_threads=1)))
+
+    def sums(self, native: np.ndarray) -> np.ndarray:
+        """Per row and output, the sum of the leaves that the row reaches."""
+        if len(native) >= _ROWS_WORTH_MASKS and self._masks is not None:
+            return self._masks.sums(native)
+        sums = self._booster.predict(native, raw_score=True, num_threads=1)
+        return np.asarray(sums).reshape(len(native), -1)
+
+    @cached_property
+    def _header(self) -> str:
+        return self.model[: self.model.index("feature_names=")]
+
+    @cached_property
+    def _masks(self) -> LeafMasks | None:
+        n_outputs = int(self._header.partition("num_tree_per_iteration=")[2].split()[0])
+        try:
+            return LeafMasks.of(parse_trees(self.model), n_outputs)
+        except NotImplementedError:
+            return None
 
     @cached_property
     def _booster(self) -> lightgbm.Booster:

@@ -23,6 +23,13 @@ def tree_view(X: Features) -> np.ndarray:
     return np.ascontiguousarray(np.hstack([numbers, codes]), np.float32)
 
 
+def rounded_down(thresholds: np.ndarray) -> np.ndarray:
+    """To float32, so that a float32 number compares just as it does with the original."""
+    with np.errstate(over="ignore"):
+        rounded = thresholds.astype(np.float32)
+    return np.where(rounded > thresholds, np.nextafter(rounded, -np.inf), rounded)
+
+
 class Tree(NamedTuple):
     """Per node, with the root first. A row goes left if its feature is at most the threshold."""
 
@@ -56,13 +63,10 @@ class TreeEnsemble:
         split = ~nodes.is_leaf
         number = np.where(split, split.cumsum(), split.sum() + nodes.is_leaf.cumsum()) - 1
         children = np.column_stack([nodes.left, nodes.right]) + np.repeat(starts, sizes)[:, None]
-        exact = nodes.threshold[split]
-        rounded = exact.astype(np.float32)
         return cls(
             roots=number[starts].astype(np.int32),
             feature=nodes.feature[split].astype(np.min_scalar_type(max(nodes.feature.max(), 0))),
-            # Rounded down, so that a float32 feature compares just as it does with the original.
-            threshold=np.where(rounded > exact, np.nextafter(rounded, -np.inf), rounded),
+            threshold=rounded_down(nodes.threshold[split]),
             children=number[children[split]].astype(np.int32),
             leaves=nodes.values[nodes.is_leaf].astype(np.float32),
             baseline=baseline,
