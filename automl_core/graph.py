@@ -59,6 +59,16 @@ class Graph:
         above, below = self.op("Greater", tensor, limit), self.op("Less", tensor, -limit)
         return self.op("Where", above, limit, self.op("Where", below, -limit, tensor))
 
+    def place_among(self, tensor: str, keys: np.ndarray) -> str:
+        """Each value's place in `keys`, which are float32 or int64, or else their number."""
+        listed: dict[str, Any] = {
+            "keys_floats" if keys.dtype.kind == "f" else "keys_int64s": keys.tolist()
+        }
+        places = list(range(len(keys)))
+        return self.op(
+            "LabelEncoder", tensor, values_int64s=places, default_int64=len(keys), **listed
+        )
+
     def _constant(self, value: Any) -> str:
         name = f"{self.prefix}constant{len(self.constants)}"
         self.constants[name] = np.asarray(value)
@@ -71,12 +81,14 @@ class Drawn:
 
     Attributes:
         table: The native view of the run's own rows, for a feature step that holds only hashes.
+        order_day: As in `Features`, of shape `[rows, 1]`.
     """
 
     graph: Graph
     native: str
     encoder: Encoder
     table: np.ndarray
+    order_day: str | None = None
 
     @cached_property
     def dense(self) -> str:

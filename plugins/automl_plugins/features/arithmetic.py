@@ -10,7 +10,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from automl_core import Context, Features, NewColumns, Rows
+from automl_core import Context, Drawn, Features, Graph, NewColumns, Rows
 from automl_plugins.features.scouting import Mistakes, sample
 
 _SCOUTED_ROWS = 6_000
@@ -22,6 +22,7 @@ _LEAST_ROWS_IN_LEVEL = 5  # A smaller level's mean is noise, and comes close to 
 _SHORTLIST = 60
 _CELLS_A_BATCH = 1_000_000
 _OPERATIONS = {"/": np.divide, "-": np.subtract, "*": np.multiply}
+_OPERATORS = {"/": "Div", "-": "Sub", "*": "Mul"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,14 @@ class Formula:
             values = _OPERATIONS[self.operation](operands[self.first], other)
         return np.where(np.isfinite(values), values, np.nan)
 
+    def draw(self, graph: Graph, operands: str) -> str:
+        first, other = (graph.columns(operands, [place]) for place in (self.first, self.second))
+        if self.usual is not None:
+            levels = graph.cast(graph.filled(other, np.float32(-1)), np.int64)
+            other = graph.op("Gather", self.usual, levels)
+        values = graph.op(_OPERATORS[self.operation], first, other)
+        return graph.op("Where", graph.op("IsInf", values), np.float32("nan"), values)
+
     def name(self, names: Sequence[str]) -> str:
         usual = "" if self.usual is None else "its usual for "
         return f"{names[self.first]} {self.operation} {usual}{names[self.second]}"
@@ -60,6 +69,10 @@ class Formulas:
 
     def columns(self, X: Features) -> np.ndarray:
         return _values(self.formulas, _operands(X)).T
+
+    def draw(self, graph: Graph, X: Drawn) -> str:
+        operands = graph.side_by_side([X.native, X.order_day] if X.order_day else [X.native])
+        return graph.side_by_side([formula.draw(graph, operands) for formula in self.formulas])
 
 
 def _values(formulas: Sequence[Formula], operands: np.ndarray) -> np.ndarray:

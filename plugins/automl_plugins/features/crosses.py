@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from automl_core import Context, Features, InnerFolds, NewColumns, Rows
+from automl_core import Context, Drawn, Features, Graph, InnerFolds, NewColumns, Rows
 from automl_plugins.features.scouting import Mistakes, sample, tracked_classes
 from automl_plugins.models.crosses import MIX, Cross, Part, cells_of, extended
 
@@ -30,6 +30,9 @@ class Rates:
 
     def columns(self, X: Features) -> np.ndarray:
         return np.hstack([X.native[:, :0], *(cross.columns(X.native) for cross in self.crosses)])
+
+    def draw(self, graph: Graph, X: Drawn) -> str:
+        return graph.side_by_side([cross.draw(graph, X) for cross in self.crosses])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from automl_core import Context, Features, Fold, Learner, Predictor
+from automl_core import Context, Drawn, Features, Fold, Graph, Learner, Predictor
 
 MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -25,6 +25,14 @@ class Part:
         values = np.nan_to_num(native[:, self.column], nan=np.inf).astype(np.float32) + 0
         codes = values.view(np.uint32) if self.edges is None else self.edges.searchsorted(values)
         return codes.astype(np.uint64)
+
+    def draw(self, graph: Graph, native: str, codes: np.ndarray) -> str:
+        """Each row's place among these distinct `codes`, or their number if it has another."""
+        values = graph.filled(graph.columns(native, [self.column]), np.float32("inf"))
+        if self.edges is None:
+            return graph.place_among(values, codes.astype(np.uint32).view(np.float32))
+        passed = graph.cast(graph.op("Greater", values, self.edges), np.int64)
+        return graph.place_among(graph.op("ReduceSum", passed, [1]), codes.astype(np.int64))
 
     def name(self, names: Sequence[str]) -> str:
         return names[self.column] if self.edges is None else f"bins of {names[self.column]}"
@@ -55,6 +63,23 @@ class Cross:
         cells = cells_of(self.parts, native)
         places = self.keys.searchsorted(cells).clip(max=len(self.keys) - 1)
         return self.rates[np.where(self.keys[places] == cells, places, -1)]
+
+    def draw(self, graph: Graph, X: Drawn) -> str:
+        """A graph cannot hash, so it looks a cell up one part at a time, among the run's cells."""
+        keys, firsts = np.unique(cells_of(self.parts, X.table), return_index=True)
+        known = np.isin(keys, self.keys)
+        examples, keys = X.table[firsts[known]], keys[known]
+        cell: Any = np.int64(0)
+        cells = np.zeros(len(keys), np.int64)
+        for part in self.parts:
+            codes, places = np.unique(part.codes(examples), return_inverse=True)
+            pairs, cells = np.unique(cells * (len(codes) + 1) + places, return_inverse=True)
+            pair = graph.op("Mul", cell, np.int64(len(codes) + 1))
+            cell = graph.place_among(
+                graph.op("Add", pair, part.draw(graph, X.native, codes)), pairs
+            )
+        rows = np.append(self.keys.searchsorted(keys)[np.argsort(cells)], -1)
+        return graph.op("Gather", self.rates[rows], graph.op("Squeeze", cell, [1]))
 
 
 @dataclass(frozen=True, eq=False)
