@@ -12,7 +12,7 @@ from automl_core.texts import Texts
 
 _MAX_ONE_HOT_LEVELS = 100
 MAX_DEVIATIONS = 8.0
-# Medians and spreads settle long before this many cells.
+# Medians and spreads are estimated from a sample of this many cells: more would not change them.
 _CELLS_TO_FIT = 1_000_000
 _MIN_ROWS_TO_FIT = 1_000
 

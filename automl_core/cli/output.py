@@ -1,7 +1,6 @@
 """Writing results. Users' text stays text: no markup is read, and no control code is passed on."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -12,19 +11,15 @@ import click
 
 from automl_core.errors import InputError
 from automl_core.system.files import atomic_file
+from automl_core.system.terminal import printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from automl_core.report.parts import Table
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UNLIMITED_WIDTH = 10_000
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".bz2", ".xz", ".zst", ".zip")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(" ", text)
 
 
 def say(text: str = "") -> None:
@@ -109,7 +104,7 @@ def write_csv(batches: Iterable["pd.DataFrame"], out: Path | None) -> None:
         if out.exists() and not _replaceable(out, first.partition(b"\n")[0]):
             raise InputError(f"{out} exists and holds something else. Give --out a new name.")
         out.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_file(out.resolve()) as file:  # A link, such as /dev/stdout, must stay one.
+        with atomic_file(out.resolve()) as file:  # Resolved, so that a link is not replaced.
             file.writelines(chain([first], chunks))
     except BrokenPipeError:
         raise

@@ -11,7 +11,7 @@ from automl_core.recipe.outlook import Outlook
 
 # A negative slope would turn a model that is worse than chance on these rows into a good one.
 _SLOPE_RANGE = (0.02, 8.0)
-_SLOPE_PRIOR = 0.5  # In rows' worth of evidence that the slope is 1.
+_SLOPE_PRIOR = 0.5  # The slope is pulled towards 1, as strongly as this many rows would pull it.
 _LEAST_FLOOR = 1e-9
 # How far a model may follow its prior, and how far a change of the class shares.
 _FOLLOWS = np.array(list(product(np.linspace(0, 1, 21), repeat=2)))

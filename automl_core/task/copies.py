@@ -8,16 +8,18 @@ too, and keeping equal rows together would make the score too low.
 import numpy as np
 import pandas as pd
 
-_CELLS_A_BLOCK = 250_000
-_ROWS_FOR_FREQUENCIES = 20_000
-_CHANCE_OF_A_FACTOR = 1e-4
-_MAX_FACTOR = 20
-_MAX_COPIES = 100
+_CELLS_A_BLOCK = 250_000  # Rows are hashed in blocks, so that no copy of the table is made.
+_ROWS_FOR_FREQUENCIES = 20_000  # A sample that is enough to tell common values from rare ones.
+# If every row of a class occurs a multiple of k times, the class was pasted k times over, provided
+# that chance would do this less often than here, and that k is small enough to be a paste.
+_CHANCE_OF_A_FACTOR, _MAX_FACTOR = 1e-4, 20
+_MAX_COPIES = 100  # A row that occurs more often is a usual case, such as all defaults.
 # A row is distinctive if chance would give it fewer twins than this.
 _CHANCE_TWINS = 0.1
+# Rows repeat by chance if so many of the repeated ones, and this share, occur with two labels.
+_MIN_CONFLICTS, _CONFLICT_SHARE = 3, 0.02
+# Even then, a class was pasted if more than this share of its distinctive rows repeat.
 _MOSTLY_REPEATED = 0.4
-_MIN_CONFLICTS = 3
-_CONFLICT_SHARE = 0.02
 
 
 def pasted_units(X: np.ndarray, y: np.ndarray) -> np.ndarray:

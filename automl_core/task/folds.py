@@ -8,7 +8,8 @@ from automl_core.settings import Settings
 TRAINS_ONLY = -1
 _MANY_ROWS = 50_000
 _PLENTY_IN_A_CLASS = 200
-# Ten folds need so many rows in each class, and a second of the budget for so many cells.
+# Ten folds are made only if every class has this many rows, and the table has at most this many
+# cells for each second of the budget.
 _ENOUGH_IN_A_CLASS, _CELLS_A_SECOND = 20, 5_000
 # The largest units of each class are placed one at a time, and the rest are dealt out.
 _UNITS_PLACED_SINGLY = 500

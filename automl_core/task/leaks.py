@@ -10,7 +10,8 @@ from automl_core.table.columns import Category, Column, Number
 _ROWS_TO_PROBE = 2_000
 _MIN_ROWS_A_CLASS = 10
 _BINS = 64
-# Mean recall from one column. A good laboratory test can reach 0.97, so many values need more.
+# A column is suspected of leaking if it alone gives this mean recall. The bar is higher for one
+# with many values, since an honest laboratory measurement can reach 0.97.
 _SUSPICIOUS_WITH_FEW_VALUES = 0.9
 _SUSPICIOUS_WITH_MANY = 0.98
 

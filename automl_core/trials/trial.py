@@ -66,7 +66,7 @@ class Trial:
         try:
             model = CountsClasses(build_learner(self.model, self._params("model")))
             learner = self._around(model)
-            started = time.monotonic()  # Imports are done, and say nothing of the cost.
+            started = time.monotonic()  # Restarted, so that importing a library is not timed.
             until = deadline and started + _FEATURE_SHARE * (deadline - started)
             added = [bench.columns(step, until) for step in self.steps]
             adding = time.monotonic() - started

@@ -16,7 +16,8 @@ from automl_core.recipe.heldout import HeldOut
 from automl_core.task.task import Task, cache_of
 from automl_core.trials.steps import FoldColumns, Step
 
-# Enough to see where the loss turns. Watching more would cost as much as training.
+# Validation rows that early stopping may look at. These are enough to show when the loss stops
+# falling, and predicting more in every round would cost as much as training.
 _MOST_WATCHED_ROWS = 8_000
 # What a worker keeps in memory: sets of folds, and the columns of feature steps.
 _FOLDS_KEPT, _STEPS_KEPT = 2, 6

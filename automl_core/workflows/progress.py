@@ -82,7 +82,7 @@ def _standing(progress: "Progress") -> str:
 
 
 def _log(progress: "Progress") -> None:
-    if (record := progress.latest) and record.seconds:  # Not those that never began.
+    if (record := progress.latest) and record.seconds:  # Skipped trials get no line.
         score = record.scores.get(progress.metric)
         result = f"{record.status}: {record.reason}" if score is None else f"{score:.3f}"
         line = f"trial {record.trial} {record.sampler}+{record.model} {result}"

@@ -77,7 +77,7 @@ class ClusterPool:
             self._tasks.discard(task)
 
     def close(self) -> None:
-        with suppress(Exception):  # A lost cluster must not cost the run its finish.
+        with suppress(Exception):  # The run must still be saved if the cluster is gone.
             self._client.cancel(list(self._tasks))
             if self._registered:
                 self._client.unregister_scheduler_plugin(self._name)

@@ -97,7 +97,8 @@ class _Trainer:
         _initialise(network, self.rows.class_totals, context.seed)
         self.parameters = list(network.to(device, torch.float32).parameters())
         self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
-        nn.utils.vector_to_parameters(self.weights, self.parameters)  # They are now views of it.
+        # Each parameter becomes a view of the flat tensor, so updating that updates them all.
+        nn.utils.vector_to_parameters(self.weights, self.parameters)
         self.average = self.weights.clone() if settings.averaging else self.weights
         self.gradient = torch.zeros_like(self.weights)
         self.restraint = min(1.0, _FULLY_REGULARISED_ROWS / self.rows.n_rows)
