@@ -20,6 +20,7 @@ from automl_core.api.arguments import as_list, as_options, training_table
 from automl_core.api.splits import read_splits
 from automl_core.components.registry import LocalPlugin
 from automl_core.errors import InputError, warn
+from automl_core.history.store import History
 from automl_core.pipeline import Pipeline
 from automl_core.report.facts import Facts
 from automl_core.runs.folder import Run
@@ -75,6 +76,11 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     costs : path, DataFrame or dict, default=None
         Decide by least cost. The index, or the outer key, is the true class, and the columns are
         the predicted ones. Give at most one of this and the three parameters before it.
+    miss_cost : str or float, default=None
+        What a missed row of the positive class costs: a column of `X`, or one number. Rows are
+        then flagged by their expected loss, within `max_flag_rate` if that is given.
+    review_cost : float, default=None
+        What a flag costs, in the unit of `miss_cost`.
     features : list of str, default=None
         The plugins that add columns: those that suit the table if not given, and none for `[]`
         or `"none"`.
@@ -193,6 +199,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         min_recall: float | None = None,
         max_flag_rate: float | None = None,
         costs: PathLike | pd.DataFrame | Mapping[Any, Mapping[Any, float]] | None = None,
+        miss_cost: str | float | None = None,
+        review_cost: float | None = None,
         features: Sequence[str] | None = None,
         models: Sequence[str] | None = None,
         samplers: Sequence[str] | None = None,
@@ -237,6 +245,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         self.min_recall = min_recall
         self.max_flag_rate = max_flag_rate
         self.costs = costs
+        self.miss_cost = miss_cost
+        self.review_cost = review_cost
         self.features = features
         self.models = models
         self.samplers = samplers
@@ -342,7 +352,7 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
             Files, modules or specs with further metrics, which `metric` may name.
         **objective
             `metric`, `positive`, and one of `min_precision`, `min_recall`, `max_flag_rate` and
-            `costs`, as in the constructor.
+            `costs`, or `miss_cost` and `review_cost`, as in the constructor.
 
         Returns
         -------
@@ -360,15 +370,18 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
             other.set_params(**vars(facts.run.settings.objective))
             return other._adopt(facts, Plan.of(facts.run))
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, history: Any = None) -> np.ndarray:
         """Each row's label by the decision rule, which need not be its most probable class."""
         with limited_cores(self.n_jobs):
-            return self._fitted().predict(X)
+            return self._fitted().predict(X, history)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Calibrated probabilities, with a column for each of `classes_`."""
+    def predict_proba(self, X: Any, history: Any = None) -> np.ndarray:
+        """Calibrated probabilities, with a column for each of `classes_`.
+
+        Under `entity`, earlier rows come from the training table, from `history` and from `X`.
+        """
         with limited_cores(self.n_jobs):
-            return self._fitted().predict_proba(X)
+            return self._fitted().predict_proba(X, history)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, for labels of any type. `evaluate` says far more."""
@@ -379,18 +392,22 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         """Scores and calibration on labelled rows. See `Pipeline.evaluate` for the options."""
         return evaluate_rows(self._fitted(), self.run_, X, y, **options)
 
-    def explain(self, X: Any, label: object = None) -> pd.DataFrame:
+    def explain(self, X: Any, label: object = None, history: Any = None) -> pd.DataFrame:
         """Each column's contribution to each row's probability. See `Pipeline.explain`."""
         with limited_cores(self.n_jobs):
-            return self._fitted().explain(X, label)
+            return self._fitted().explain(X, label, history)
 
     def explain_words(self, X: Any, label: object = None) -> pd.DataFrame:
         """What each word of a text adds. See `Pipeline.explain_words`."""
         return self._fitted().explain_words(X, label)
 
+    def history(self, *tables: Any) -> History:
+        """The training table and these later ones, indexed once. See `Pipeline.history`."""
+        return self._fitted().history(*tables)
+
     def _fitted(self) -> Pipeline:
         check_is_fitted(self)
-        return self.pipeline_
+        return self.pipeline_.in_run(self.run_)
 
     def _folder(self) -> Path:
         if self.out is not None:

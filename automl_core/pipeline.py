@@ -20,6 +20,7 @@ from automl_core.prediction.added import FittedStep, Views
 from automl_core.prediction.explain import Explainer
 from automl_core.prediction.state import Member, PipelineState
 from automl_core.prediction.word_weights import word_weights
+from automl_core.recipe.money import decide_by_loss
 from automl_core.recipe.rule import decide
 from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import core_count, without_openmp_threads
@@ -66,6 +67,7 @@ class Pipeline:
     """
 
     _training_table: Path | None = None  # Known only to a pipeline that a run folder gave.
+    _in_run: Self | None = None
 
     def __init__(self, state: PipelineState) -> None:
         self.state = state
@@ -93,9 +95,17 @@ class Pipeline:
                 f"{file} is not a pipeline.joblib, or is damaged. "
                 "`automl resume RUN` writes a run's pipeline again."
             )
-        if path.is_dir() and (path / "table.parquet").is_file():
-            pipeline._training_table = path.resolve() / "table.parquet"
-        return pipeline
+        return pipeline.in_run(path) if path.is_dir() else pipeline
+
+    def in_run(self, folder: Path) -> Self:
+        """This pipeline with its run's training table as history, where it uses any."""
+        table = folder.resolve() / "table.parquet"
+        if self.state.recall is None or not table.is_file():
+            return self
+        if self._in_run is None or self._in_run._training_table != table:
+            self._in_run = type(self)(self.state)
+            self._in_run._training_table = table
+        return self._in_run
 
     def __getstate__(self) -> Stored:
         return stamped(sealed(self.state.to_stored()))
@@ -143,7 +153,7 @@ class Pipeline:
         return proba.take(self.labels.sorted_codes, axis=1)
 
     def predict(self, X: Any, history: Any = None) -> np.ndarray:
-        return self.classes_[self.decide(self.predict_proba(X, history))]
+        return self.classes_[self.decide(self.predict_proba(X, history), X)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, as every scikit-learn classifier gives. `evaluate` says far more."""
@@ -160,6 +170,7 @@ class Pipeline:
         metrics: Sequence[str] = (),
         by: Sequence[str] = (),
         against: Any = (),
+        history: Any = None,
         out: str | Path | None = None,
     ) -> dict[str, Any]:
         """Scores and calibration on labelled rows, as `automl evaluate --format json` gives them.
@@ -180,6 +191,7 @@ class Pipeline:
             metrics=metrics,
             by=by,
             against=against,
+            history=history,
             out=out,
         )
 
@@ -208,27 +220,37 @@ class Pipeline:
         """`explain` for encoded rows, and for any set of class codes."""
         return Explainer(self.proba_of, self.state.background, self.schema.sources, classes)
 
-    def decide(self, proba: np.ndarray) -> np.ndarray:
-        """The position in `classes_` that the decision rule picks for each row."""
-        places = np.argsort(self.labels.sorted_codes)
-        return places[self.decide_codes(np.take(proba, places, axis=1))]
+    def decide(self, proba: np.ndarray, X: Any = None) -> np.ndarray:
+        """The position in `classes_` that the decision rule picks for each row.
 
-    def decide_codes(self, proba: np.ndarray) -> np.ndarray:
+        The rows themselves are needed only where `miss_cost` names one of their columns.
+        """
+        places = np.argsort(self.labels.sorted_codes)
+        return places[self.decide_codes(np.take(proba, places, axis=1), X)]
+
+    def decide_codes(self, proba: np.ndarray, X: Any = None) -> np.ndarray:
         """`decide` for the result of `proba_of`, which gives class codes."""
-        return decide(proba, self.state.rule)
+        state = self.state
+        if state.least_loss is None or state.stakes is None:
+            return decide(proba, state.rule)
+        if X is None:
+            raise InputError("This rule weighs each row's --miss-cost. Give decide the rows too.")
+        positives = self.labels.codes_of(state.objective.positives)
+        stake = state.stakes.read(self.as_frame(X))
+        return decide_by_loss(proba, stake, positives, state.least_loss)
 
     def as_frame(self, X: Any) -> pd.DataFrame:
         """Columns are matched by name or, where `X` has no names, by position."""
         return as_trained(X, self.feature_names_in_, self.schema.inputs)
 
-    def history(self, *tables: Any) -> History:
+    def history(self, *tables: Any, encoding: str | None = None) -> History:
         """Index earlier events once, from tables or files. Its `add` takes more, and late labels.
 
         If the pipeline was loaded from a run folder, the training table comes first.
         """
         past = self._training_history.copy()
         for table in tables:
-            past.add(table)
+            past.add(table, encoding=encoding)
         return past
 
     @cached_property
@@ -238,12 +260,14 @@ class Pipeline:
         past = History(self.state.recall, self.trained)
         return past.add(load_table(self._training_table)) if self._training_table else past
 
-    def as_history(self, history: Any) -> History | None:
+    def as_history(self, history: Any, encoding: str | None = None) -> History | None:
         """What a caller gave as `history`, indexed. None for a pipeline that uses no history."""
+        if isinstance(history, tuple):  # The files of a command, which may be none.
+            history = self.history(*history, encoding=encoding) if history else None
         if isinstance(history, History):
             return history.checked_for(self._training_history.recall)
         if history is not None:
-            return self.history(history)
+            return self.history(history, encoding=encoding)
         if self.state.recall is not None and self._training_table is None:
             raise InputError(
                 "This pipeline uses each entity's earlier rows, and holds none itself. "

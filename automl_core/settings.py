@@ -27,14 +27,30 @@ class Objective:
     min_recall: float | None = None
     max_flag_rate: float | None = None
     costs: Mapping[str, Mapping[str, float]] | None = None
+    miss_cost: str | float | None = None
+    review_cost: float | None = None
 
     def __post_init__(self) -> None:
+        self._check_money()
         if len(self.aims) > 1:
             raise InputError(f"Give only one of {' and '.join(map(option_name, self.aims))}.")
         for name in _FLOORS:
             value = getattr(self, name)
             if value is not None and not 0 < value <= 1:
                 raise InputError(f"{option_name(name)} is a share such as 0.8, not {value}.")
+
+    def _check_money(self) -> None:
+        if (self.miss_cost is None) != (self.review_cost is None):
+            raise InputError(
+                "Give both --miss-cost and --review-cost: each is set against the other."
+            )
+        if self.miss_cost is not None and (others := set(self.aims) - {"max_flag_rate"}):
+            raise InputError(f"Give only one of --miss-cost and {option_name(min(others))}.")
+        if not isinstance(self.miss_cost, str | None) and not 0 < self.miss_cost < math.inf:
+            raise InputError(f"--miss-cost is a column or a number above 0, not {self.miss_cost}.")
+        cost = self.review_cost
+        if cost is not None and not (isinstance(cost, int | float) and 0 <= cost < math.inf):
+            raise InputError(f"--review-cost is a number from 0 up, not {cost!r}.")
 
     @property
     def positives(self) -> list[str]:
@@ -163,8 +179,10 @@ class Settings:
         names = {each.name for each in fields(Objective)}
         aim = {name: value for name, value in options.items() if name in names}
         rest = {name: value for name, value in options.items() if name not in names}
-        if aim.keys() - {"positive"}:
-            aim = dict.fromkeys(self.objective.aims) | aim
+        # The money options and a cap on flags make one aim, whose parts can change one at a time.
+        money = ("miss_cost", "review_cost", "max_flag_rate") if self.objective.miss_cost else ()
+        if aim.keys() - {"positive", *money}:
+            aim = dict.fromkeys([*self.objective.aims, *money]) | aim
         if rest.keys() & {"given_folds", "fold_column"}:
             rest = {"folds": None, "repeats": 1} | rest
         if rest.keys() & {"given_folds", "fold_column", "folds", "repeats", "order", "shuffle"}:

@@ -13,7 +13,6 @@ from automl_core.cli.output import print_table, printable, say, write_csv
 if TYPE_CHECKING:
     import pandas as pd
 
-_LONGEST_VALUE = 40
 _CLASSES_NAMED = 4
 
 
@@ -21,6 +20,8 @@ _CLASSES_NAMED = 4
 @options.pipeline
 @cloup.argument("data", type=options.FILE, required=False)
 @option("--top", metavar="N", type=int, default=50, show_default=True, help="Rows to list.")
+@option("--per", type=click.Choice(["day", "week", "month"]), help="List the top rows of each.")
+@options.history
 @options.out_file
 @options.keep
 @options.positive("The class to look for. Several count as one.  [default: the rare ones]")
@@ -30,8 +31,9 @@ _CLASSES_NAMED = 4
 def audit(source: Path, data: Path | None, out: Path | None, **choices: Any) -> None:
     """List the records most likely to be of a rare class, and why.
 
-    Each comes with the columns and values most responsible. With no DATA, it ranks the run's
-    training rows, each by models that did not train on it.
+    Each comes with the columns and values most responsible. A run with --miss-cost ranks by
+    expected loss. With no DATA, it ranks the run's training rows, each by models that did not
+    train on it.
 
     It needs labelled history: first run automl search on records that were checked. If only the
     bad records are marked there, give the search --unlabelled-as ok.
@@ -53,21 +55,19 @@ def _print_list(table: "pd.DataFrame") -> None:
     classes = table.attrs["classes"]
     many = len(classes) > _CLASSES_NAMED
     sought = f"in one of the {len(classes)} rarer classes" if many else " or ".join(classes)
-    say(f"Likeliest to be {sought} (on average {table.attrs['baseline']:.3f})")
+    order = "Greatest expected loss, by the chance" if "expected_loss" in table else "Likeliest"
+    say(f"{order} to be {sought} (on average {table.attrs['baseline']:.3f})")
     first = table.columns.get_loc("column_1")
     shown = [name for name in table.columns[:first] if name != "class" or len(classes) > 1]
-    reasons = table.iloc[:, first:].to_numpy().tolist()
+    words, amounts = (
+        table.iloc[:, first:].filter(regex=f"^{part}_").to_numpy()
+        for part in ("reason", "contribution")
+    )
     heads = table[shown].to_numpy(object).tolist()
-    rows = [[*head, _sentence(cells)] for head, cells in zip(heads, reasons, strict=True)]
+    rows = [[*head, _sentence(*why)] for head, *why in zip(heads, words, amounts, strict=True)]
     print_table([*shown, "most responsible"], rows)
 
 
-def _sentence(cells: list[Any]) -> str:
-    reasons = zip(cells[::3], cells[1::3], cells[2::3], strict=True)
-    return ", ".join(
-        f"{column} = {_short(value)} ({amount:+.3f})" for column, value, amount in reasons if column
-    )
-
-
-def _short(value: str) -> str:
-    return f"{value[:_LONGEST_VALUE]}…" if len(value) > _LONGEST_VALUE else value or "(empty)"
+def _sentence(words: Any, amounts: Any) -> str:
+    reasons = zip(words, amounts, strict=True)
+    return "; ".join(f"{reason} ({amount:+.3f})" for reason, amount in reasons if reason)

@@ -29,6 +29,7 @@ from automl_core.cli.shared import discover
 )
 @option("--out", metavar="DIR", type=options.PATH, help="Write a validation page and its figures.")
 @options.output_format("table", "json")
+@options.history
 @options.sheet
 @options.encoding
 def evaluate(

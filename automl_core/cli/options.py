@@ -15,6 +15,13 @@ def _split_names(ctx: click.Context, param: click.Parameter, texts: tuple[str, .
     return [name.strip() for text in texts for name in text.split(",") if name.strip()]
 
 
+def _number_or_name(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    try:
+        return text and float(text)
+    except ValueError:
+        return text
+
+
 def names(flag: str, help: str) -> Any:
     return option(flag, metavar="A,B", multiple=True, callback=_split_names, help=help)
 
@@ -69,5 +76,17 @@ def objective(*first: Any) -> Any:
         ),
         option(
             "--costs", metavar="FILE", type=FILE, help="Least cost: rows true, columns predicted."
+        ),
+        option(
+            "--miss-cost",
+            metavar="COL|N",
+            callback=_number_or_name,
+            help="What a missed row costs, such as its amount.",
+        ),
+        option(
+            "--review-cost",
+            metavar="N",
+            type=float,
+            help="What a flag costs. Flag by expected loss.",
         ),
     )

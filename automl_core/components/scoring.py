@@ -26,6 +26,7 @@ class Predictions:
     """True classes, probabilities and decisions for some rows.
 
     `count` is how many rows each stands for, whatever the user's weights. By default it is one.
+    `stake` is its `--miss-cost`.
     """
 
     y: np.ndarray
@@ -33,11 +34,12 @@ class Predictions:
     decided: np.ndarray
     weight: np.ndarray
     count: np.ndarray | None = None
+    stake: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> Self:
-        count = None if self.count is None else self.count[rows]
+        count, stake = (None if each is None else each[rows] for each in (self.count, self.stake))
         y, proba, decided = self.y[rows], self.proba[rows], self.decided[rows]
-        return type(self)(y, proba, decided, self.weight[rows], count)
+        return type(self)(y, proba, decided, self.weight[rows], count, stake)
 
     def scaled(self, factors: np.ndarray) -> Self:
         """As if each row occurred so many times as often."""

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from automl_core.errors import InputError, InputWarning
+from automl_core.errors import InputError, warn
 from automl_core.history.events import UNLABELLED, Events
 from automl_core.history.index import Segment
 from automl_core.history.keys import NO_KEY, combined
@@ -64,7 +63,7 @@ class History:
             )
         return self
 
-    def add(self, rows: Any) -> Self:
+    def add(self, rows: Any, *, encoding: str | None = None) -> Self:
         """Take new events and late labels, from a table or a file, in any order.
 
         A row that is here already, equal but for its label, counts once and takes the new label if
@@ -72,7 +71,8 @@ class History:
         """
         if isinstance(rows, str | os.PathLike):
             verbatim = [self.recall.reader.target]
-            return self.add_batches(read_batches(Path(rows), None, verbatim, trained=self._trained))
+            options: dict[str, Any] = {"encoding": encoding, "trained": self._trained}
+            return self.add_batches(read_batches(Path(rows), None, verbatim, **options))
         return self.add_batches([as_frame(rows)] if len(rows) else [])
 
     def add_batches(self, batches: Iterable[pd.DataFrame]) -> Self:
@@ -98,8 +98,9 @@ class History:
         self._warn_if_lacking(segments, rows)
         self.recall.fill(out, segments, rows)
 
-    def findings(self, frame: pd.DataFrame) -> list[Finding]:
-        return list(self.recall.findings(*self._seen_by(frame)))
+    def findings(self, rows: Events) -> list[Finding]:
+        """The columns, with their words, of events that this history holds."""
+        return list(self.recall.findings(self._segments, rows))
 
     def _seen_by(self, frame: pd.DataFrame) -> tuple[Sequence[Segment], Events]:
         """A frame's own rows are history for its later ones."""
@@ -132,7 +133,7 @@ class History:
             )
         else:
             return
-        warnings.warn(problem, InputWarning, stacklevel=6)
+        warn(problem)
 
 
 def _with(segments: Sequence[Segment], new: Events) -> list[Segment]:

@@ -114,15 +114,20 @@ class Explainer:
 
     def contributions(self, rows: Coded) -> pd.DataFrame:
         """A column per original column. Each row sums to its probability less `baseline`."""
+        return self.weigh(rows)[0]
+
+    def weigh(self, rows: Coded) -> tuple[pd.DataFrame, np.ndarray]:
+        """`contributions`, and the weight of evidence of each native column."""
         native = rows.native
         wide, every_bin = native.shape[1] > _SCREENED_FROM, np.arange(len(self.background.values))
         size = 1 if wide else max(1, _CELLS_A_BATCH // (len(every_bin) * native.shape[1]))
         codes, names = pd.factorize(np.array(self.sources, dtype=object))
-        table = np.empty((len(native), len(names)))
+        table, weights = np.empty((len(native), len(names))), np.empty(native.shape, np.float32)
         for start in range(0, len(native), size):
             batch = rows.take(slice(start, start + size))
             bins = self._screened_bins(batch) if wide else every_bin
             probability, evidence = self._evidence(batch, bins)
+            weights[start : start + size] = evidence
             by_source = np.zeros((len(batch), len(names)))
             np.add.at(by_source.T, codes, evidence.T)
             for place in np.flatnonzero(np.isin(names, list(batch.texts))):
@@ -131,7 +136,7 @@ class Explainer:
             table[start : start + size] = _apportion(by_source, probability, self.baseline)
         frame = pd.DataFrame(table, columns=names.tolist())
         frame.attrs["baseline"] = self.baseline
-        return frame
+        return frame, weights
 
     def probability(self, rows: Coded) -> np.ndarray:
         return self.proba_of(rows)[:, self.classes].sum(axis=1)

@@ -13,6 +13,7 @@ from automl_core.prediction.promise import Promise
 from automl_core.recipe.calibrate import Calibration
 from automl_core.settings import Objective
 from automl_core.table import Labels, Schema
+from automl_core.task.stakes import Stakes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,7 @@ class Roles:
     target: str
     group: str | None = None
     weight: str | None = None
+    order: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -72,6 +74,7 @@ class PipelineState:
         steps: The members' pickled feature steps, each held once.
         conventions: How the training files were written. See `table.trained.Conventions`.
         final: Calibrates the blend, where it has several members or aims at the next period.
+        stakes, least_loss: Under `--miss-cost`, how it is read. See `Rule` for the second.
         recall: Under `--entity`, how history's columns are made.
         averages_first: Format 1 averaged the folds' raw probabilities, and then calibrated them.
     """
@@ -91,6 +94,8 @@ class PipelineState:
     final: Calibration | None = None
     averages_first: bool = True
     recall: Recall | None = None
+    stakes: Stakes | None = None
+    least_loss: float | None = None
     conventions: str | None = None
 
     def to_stored(self) -> Stored:
@@ -103,6 +108,7 @@ class PipelineState:
             "objective": asdict(self.objective),
             "roles": asdict(self.roles),
             "promise": self.promise and asdict(self.promise),
+            "stakes": self.stakes and self.stakes.to_state(),
             "recall": self.recall and self.recall.to_state(),
             "final": self.final and asdict(self.final),
         }
@@ -120,6 +126,7 @@ class PipelineState:
             "objective": Objective(**plain["objective"]),
             "roles": Roles(**plain["roles"]),
             "promise": plain.get("promise") and Promise(**plain["promise"]),
+            "stakes": Stakes.from_state(plain["stakes"]) if plain.get("stakes") else None,
             "recall": Recall.from_state(plain["recall"]) if plain.get("recall") else None,
             "final": Calibration(**plain["final"]) if plain.get("final") else None,
         }

@@ -10,6 +10,7 @@ import numpy as np
 from automl_core.components.registry import Registry
 from automl_core.components.scoring import Metric
 from automl_core.errors import InputError, describe
+from automl_core.recipe.money import MoneyCost
 from automl_core.settings import Objective
 from automl_core.specs import MetricSpec
 
@@ -69,7 +70,11 @@ class Goal:
         if objective.costs is not None:
             costs = _cost_matrix(objective.costs, n_classes, labels.code_of)
             metrics["cost"] = _aim_metric("cost", partial(_mean_cost, costs), maximize=False)
-        if (objective.aims and costs is None) or len(positives) > 1:
+        lead = _LEAD_OF_AIM[objective.aims[0]] if objective.aims else chosen.name
+        if objective.review_cost is not None:
+            lead = "cost"
+            metrics[lead] = MoneyCost.of(positives, objective.review_cost)
+        if (lead != chosen.name and costs is None) or len(positives) > 1:
             for function in (_positive_recall, _positive_precision):
                 name = function.__name__.lstrip("_")
                 metrics[name] = _aim_metric(name, partial(function, positives), maximize=True)
@@ -83,7 +88,7 @@ class Goal:
             costs=costs,
             metrics=metrics,
             reported=metrics | {name: load(name) for name in RATES},
-            lead=metrics[_LEAD_OF_AIM[objective.aims[0]]] if objective.aims else chosen,
+            lead=metrics[lead],
             tuned=metrics["gmean"] if chosen.spec.takes == "proba" else chosen,
         )
 

@@ -58,6 +58,7 @@ class HeldOut:
         multiplicity: How many rows it represents: 1, unless a large table's rows were thinned.
         weight: `multiplicity` times the user's weight.
         priors: Per fold, the class shares of its training rows.
+        stake: Under `--miss-cost`, what it costs to miss it.
         replay: Under `--order`, recipes aim at the period after the table, and rows are weighted
             to stand for it. In a replay each aims at its own block, as it would have at the time.
     """
@@ -72,6 +73,7 @@ class HeldOut:
     priors: np.ndarray
     timeline: Timeline | None
     replay: bool = False
+    stake: np.ndarray | None = None
 
     @classmethod
     def of(cls, task: Task, multiplicity: np.ndarray) -> Self:
@@ -152,7 +154,8 @@ class HeldOut:
         """Attach the truth to probabilities and decisions for the `scored` places."""
         places = self.scored
         weight, count = self.weight[places], self.multiplicity[places]
-        rows = Predictions(self.y[places], proba, decided, weight, count)
+        stake = None if self.stake is None else self.stake[places]
+        rows = Predictions(self.y[places], proba, decided, weight, count, stake)
         if self.ordered and not self.replay:
             return rows.scaled(reweighted(rows.y, weight, self.shares))
         return rows

@@ -14,6 +14,7 @@ from automl_core.recipe.blend import greedy_weights
 from automl_core.recipe.calibrate import Calibration, fit_calibrations, level
 from automl_core.recipe.goal import Goal
 from automl_core.recipe.heldout import HeldOut
+from automl_core.recipe.money import decide_by_loss
 from automl_core.recipe.rule import Rule, decide, fit_rules
 
 
@@ -71,10 +72,15 @@ def cross_fit(
     for split, ((weights, final, proba), rule) in enumerate(zip(blends, rules, strict=True)):
         calibrations = {number: trials[number].calibrations[split] for number in weights}
         recipes.append(Recipe(weights, calibrations, final, rule))
-        scored = proba[held.splits[split][1]]
+        places = held.splits[split][1]
+        scored = proba[places]
         # Single precision makes ties of probabilities that differ only by rounding.
         blocks.append(scored.astype(np.float32))
-        decisions.append(decide(scored, rule.matrix))
+        if rule.least_loss is None or held.stake is None:
+            decisions.append(decide(scored, rule.matrix))
+        else:
+            stake = held.stake[places]
+            decisions.append(decide_by_loss(scored, stake, goal.positives, rule.least_loss))
     return recipes, held.predictions(np.concatenate(blocks), np.concatenate(decisions))
 
 

@@ -88,8 +88,18 @@ class Replicate:
             decided=np.concatenate([decided, classes, self.mistaken_for]),
             weight=np.append(weight, source.typical * made_up),
             count=np.append(count, made_up),
+            stake=self._stakes(weight),
         )
         return self._finished(rows)
+
+    def _stakes(self, weight: np.ndarray) -> np.ndarray | None:
+        """Under `--miss-cost`, the mean stake in each cell, then a usual one for made-up rows."""
+        source, rows = self.source, self.source.rows
+        if rows.stake is None:
+            return None
+        totals = np.bincount(source.cell, rows.stake * rows.weight * self.factors)
+        usual = [rows.stake[rows.y == code].mean() for code in source.classes]
+        return np.concatenate([totals / weight.clip(1e-300), usual, usual])
 
     def _finished(self, rows: Predictions) -> Predictions:
         return rows if self.source.shares is None else with_shares(rows, self.source.shares)

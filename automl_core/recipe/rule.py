@@ -29,11 +29,14 @@ class Rule:
         threshold: The positive class is flagged above this probability, if that is all there is
             to the rule: with two classes, or under a floor.
         best_floor: Set when the user's floor cannot be met. It is the best one that can.
+        least_loss: Set when `--miss-cost` is a column. Rows that stand to lose more are flagged,
+            and `matrix` is only the rule for a usual row.
     """
 
     matrix: np.ndarray
     threshold: float | None = None
     best_floor: float | None = None
+    least_loss: float | None = None
 
 
 def decide(proba: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -44,6 +47,8 @@ def fit_rules(goal: Goal, probas: Sequence[np.ndarray], held: HeldOut) -> list[R
     """A rule for each of `held.splits`, given that split's probabilities for every place."""
     if goal.costs is not None:
         return [_rule_of(-goal.costs, goal.positive)] * len(probas)
+    if held.stake is not None:
+        return _money_rules(goal, probas, held, held.stake)
     if goal.objective.aims:
         scores = [proba[:, goal.positives].sum(axis=1) for proba in probas]
         found = floor_thresholds(goal.objective, scores, goal.positives, held)
@@ -57,6 +62,27 @@ def fit_rules(goal: Goal, probas: Sequence[np.ndarray], held: HeldOut) -> list[R
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             matrix = _tuned_matrix(goal, proba[fitted], held.y[fitted], weight)
         rules.append(_rule_of(matrix, goal.positive))
+    return rules
+
+
+def _money_rules(
+    goal: Goal, probas: Sequence[np.ndarray], held: HeldOut, stake: np.ndarray
+) -> list[Rule]:
+    """A flag pays where the expected loss is above a review's cost. A cap may ask for more."""
+    objective = goal.objective
+    caps: list[tuple[float, float | None]] = [(0.0, None)] * len(probas)
+    if objective.max_flag_rate is not None:
+        losses = [proba[:, goal.positives].sum(axis=1) * stake for proba in probas]
+        caps = floor_thresholds(objective, losses, goal.positives, held)
+    rules, usual = [], float(np.median(stake[stake > 0]))
+    for (capped, best), aim in zip(caps, held.aims, strict=True):
+        least_loss = max(capped, objective.review_cost or 0.0)
+        threshold = min(least_loss / usual, 1.0)
+        matrix = _threshold_matrix(threshold, goal.positives, aim.shares)
+        by_row = isinstance(objective.miss_cost, str)
+        rules.append(
+            Rule(matrix, None, best, least_loss) if by_row else Rule(matrix, threshold, best)
+        )
     return rules
 
 

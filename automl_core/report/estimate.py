@@ -94,6 +94,15 @@ def _in_plain_words(facts: Facts) -> str:
 
 def _aim(facts: Facts) -> str:
     objective = facts.goal.objective
+    if objective.miss_cost is not None:
+        miss = (
+            f"its “{objective.miss_cost}”"
+            if isinstance(objective.miss_cost, str)
+            else f"{objective.miss_cost:,.6g}"
+        )
+        cap = f", flagging up to {objective.max_flag_rate:.2%} of all" if objective.aims else ""
+        costs = f"a review costs {objective.review_cost:,.6g} and a missed row {miss}"
+        return f"for the least expected cost, where {costs}{cap}"
     if not objective.aims:
         return f"for {metric_title(facts.goal.tuned.name)}"
     aim = objective.aims[0]
@@ -106,6 +115,8 @@ def _flags(facts: Facts) -> str:
     if rate is None:
         return ""
     above = "" if threshold is None else f": those with a probability above {threshold:.3g}"
+    if (least_loss := facts.summary.get("least_loss")) is not None:
+        above = f": those whose probability times that amount is above {least_loss:,.4g}"
     return f" It flags {100 * rate:.3g}% of rows as “{facts.positive}”{above}."
 
 

@@ -58,12 +58,19 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
             averages_first=False,
             recall=Recall.from_state(task.recall) if task.recall else None,
             rule=recipe.rule.matrix,
+            least_loss=recipe.rule.least_loss,
+            stakes=run.stakes[0] if run.stakes else None,
             background=Background.fit(task, run.held.shares),
             audited=_audited_classes(task.class_counts, goal),
             objective=replace(
                 goal.objective, positive=positives if positives[1:] else positives[0]
             ),
-            roles=Roles(target=settings.target, group=settings.group, weight=settings.weight),
+            roles=Roles(
+                target=settings.target,
+                group=settings.group,
+                weight=settings.weight,
+                order=settings.order,
+            ),
         )
     )
 

@@ -6,10 +6,10 @@ import pickle
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -29,6 +29,9 @@ from automl_core.system.shell import quoted
 from automl_core.task.task import Task
 from automl_core.trials.record import Record
 from automl_core.trials.trial import Result
+
+if TYPE_CHECKING:
+    from automl_core.task.stakes import Stakes
 
 MODELS_DISK_CAP = 2 * 2**30
 _RESTORE = "Restore it from a copy, or search again."
@@ -181,7 +184,23 @@ class Run:
     def held(self) -> HeldOut:
         with self.reading(self.folder / "scored.npy") as file:
             multiplicity = np.load(file)
-        return HeldOut.of(self.task, multiplicity)
+        held = HeldOut.of(self.task, multiplicity)
+        if self.stakes is None:
+            return held
+        return replace(held, stake=self.stakes[1][self.task.source_row[held.row]])
+
+    @cached_property
+    def stakes(self) -> tuple["Stakes", np.ndarray] | None:
+        """Under `--miss-cost`, how it is read, and its value in each row of the user's table."""
+        if (miss_cost := self.settings.objective.miss_cost) is None:
+            return None
+        from automl_core.table import Schema, load_table  # Slow, and the workers need not wait.
+        from automl_core.task.stakes import Stakes
+
+        with self.reading(self.table_path) as file:
+            table = load_table(file)
+        stakes = Stakes.fit(miss_cost, table, Schema.from_state(self.task.schema))
+        return stakes, stakes.read(table)
 
     @cached_property
     def records(self) -> dict[int, Record]:

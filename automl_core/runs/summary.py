@@ -39,6 +39,7 @@ def summarise(run: Run, goal: Goal, outcome: Outcome, pipeline: Pipeline) -> dic
         "class_counts": dict(zip(task.class_names, task.class_counts.tolist(), strict=True)),
         **per_class(confusion, task.class_names, outcome.class_intervals),
         "threshold": outcome.recipe.rule.threshold,
+        "least_loss": outcome.recipe.rule.least_loss,
         "flag_rate": flag_rate(goal.positives)(outcome.predictions),
         "period": _period(run),
         "blend": [{key: getattr(m, key) for key in _MEMBER_KEYS} for m in pipeline.state.members],

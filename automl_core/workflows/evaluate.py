@@ -40,6 +40,7 @@ class Questions:
     metrics: Sequence[str] = ()
     by: Sequence[str] = ()
     against: Sequence[Any] | Mapping[str, Any] = ()
+    history: Any = None
     out: Path | None = None
 
 
@@ -63,6 +64,7 @@ def evaluate_rows(
     *,
     sample_weight: Any = None,
     groups: Any = None,
+    history: Any = None,
     out: str | Path | None = None,
     **asked: Any,
 ) -> dict[str, Any]:
@@ -79,7 +81,7 @@ def evaluate_rows(
     }
     many = list | tuple | Mapping | np.ndarray | pd.Index
     lists = {k: v if isinstance(v, many) else [v] for k, v in asked.items() if v is not None}
-    questions = Questions(**lists, out=None if out is None else Path(out))
+    questions = Questions(**lists, history=history, out=None if out is None else Path(out))
     run = run_at(folder)
     registry = Registry.discover(run.local_plugins if run else ())
     return evaluate(pipeline, run, table, registry, questions, beside)
@@ -123,12 +125,20 @@ def evaluate(
         weight = read_weights(columns["weight"][labelled], y, labels.names).astype(float)
     if "group" in columns:
         unit = read_groups(columns["group"][labelled])
+    stake = None if pipeline.state.stakes is None else pipeline.state.stakes.read(rows)
+    # Labels that were given beside the table are history too, once they are ripe.
+    events = table.assign(**{roles.target: target}) if "target" in columns else table
 
     def predict(by: Pipeline) -> tuple[np.ndarray, Predictions]:
         """The labelled rows as the pipeline codes them, and what it makes of them."""
-        coded = by.code(table).take(np.flatnonzero(labelled))
+        recalls = by is pipeline or by.state.recall is not None
+        coded = by.code(events, questions.history if recalls else None).take(
+            np.flatnonzero(labelled)
+        )
         proba = by.proba_of(coded)
-        return coded.native, Predictions(y, proba, by.decide_codes(proba), weight)
+        return coded.native, Predictions(
+            y, proba, by.decide_codes(proba, rows), weight, stake=stake
+        )
 
     native, predictions = predict(pipeline)
     cases = Cases(predictions, unit, goal.positives)

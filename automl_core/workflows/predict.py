@@ -1,5 +1,6 @@
 """Applying a saved pipeline to new files."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,16 +15,16 @@ from automl_core.table import read_batches
 from automl_core.table.names import kept_columns
 
 
-def history_for(pipeline: Pipeline, given: Any, data: Iterable[pd.DataFrame]) -> History | None:
-    """All that the batches of `data` may look back on: what was given, and each other.
+def history_for(
+    pipeline: Pipeline, given: Any, data: Iterable[pd.DataFrame], encoding: str | None = None
+) -> History | None:
+    """All that the batches of `data` may look back on: what was `given`, and each other.
 
-    `given` is what `Pipeline.predict` takes, or a tuple of files. Without `--entity`, `data` is
-    not read.
+    Without `--entity`, `data` is not read.
     """
-    if isinstance(given, tuple):
-        given = pipeline.history(*given) if given else None
-    past = pipeline.as_history(given)
-    return None if past is None else past.with_data(data)
+    past = pipeline.as_history(given, encoding)
+    with warnings.catch_warnings(action="ignore"):  # They come again when the rows are scored.
+        return None if past is None else past.with_data(data)
 
 
 def predict_file(
@@ -38,9 +39,9 @@ def predict_file(
     names = pipeline.labels.names
     added = ["prediction", *(f"p_{name}" for name in names)]
     read = partial(read_batches, data, sheet, keep, encoding=encoding, trained=pipeline.trained)
-    past = history_for(pipeline, history, read())
+    past = history_for(pipeline, history, read(), encoding)
     for batch, coded in pipeline.code_batches(read(), past):
         kept = kept_columns(batch, keep, beside=added)
         proba = pipeline.proba_of(coded)
-        columns = [np.array(names, dtype=object)[pipeline.decide_codes(proba)], *proba.T]
+        columns = [np.array(names, dtype=object)[pipeline.decide_codes(proba, batch)], *proba.T]
         yield kept.assign(**dict(zip(added, columns, strict=True)))

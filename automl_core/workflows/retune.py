@@ -47,7 +47,7 @@ def retune(
     draft.manifest = manifest
     registry = Registry.discover(run.local_plugins).with_metrics_of(plugins)
     goal = goal_of(draft, registry)
-    rescored = _rescored(run, goal) if settings.objective != run.settings.objective else {}
+    rescored = _rescored(draft, goal) if settings.objective != run.settings.objective else {}
     draft.records = run.records | rescored
     outcome = conclude(draft, goal, trial)
     with Run.create(out) as new:

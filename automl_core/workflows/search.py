@@ -24,10 +24,11 @@ from automl_core.search.joint import JointSpace
 from automl_core.search.plan import Plan
 from automl_core.settings import Settings
 from automl_core.system.signals import stop_on_signal
-from automl_core.table import Labels, save_table
+from automl_core.table import Labels, Schema, save_table
 from automl_core.task.given_folds import Split
 from automl_core.task.likeness import like_new_rows
 from automl_core.task.prepare import prepare_task
+from automl_core.task.stakes import Stakes
 from automl_core.task.task import Task
 from automl_core.workflows.publish import publish
 
@@ -77,6 +78,8 @@ def _prepare(table: pd.DataFrame, plan: Plan, splits: Sequence[Split]) -> tuple[
         return prepare_task(table, settings, plan.kinds, plan.space.features.text_use, splits)
 
     task, settings = like_new_rows(table, plan.settings, prepare)
+    if (miss_cost := settings.objective.miss_cost) is not None:
+        Stakes.fit(miss_cost, table, Schema.from_state(task.schema))  # Refuses a bad column now.
     if settings.entity:
         task = with_history(task, table, settings, plan.history_features())
     return task, replace(plan, settings=settings).suiting(task)
