@@ -7,7 +7,7 @@ import numpy as np
 
 from automl_core.components.scoring import score
 from automl_core.report.facts import Facts, metric_title, time_text
-from automl_core.report.parts import Chart, Heatmap, Part, Section, Series, Table
+from automl_core.report.parts import Chart, Heatmap, Section, Series, Table
 from automl_core.runs.leaderboard import Row
 from automl_core.runs.summary import shown_time
 from automl_core.trials.record import Record
@@ -111,29 +111,27 @@ def _by_rank(values: Sequence[Sequence[float | None]], sign: int) -> np.ndarray:
     return np.where(np.isfinite(merits), 0.1 + 0.9 * ranks / max(1, len(known)), np.nan)
 
 
-def time_section(facts: Facts) -> Section:
+def time_section(facts: Facts) -> Section | None:
     lead = facts.goal.lead
     timeline = sorted(
         (record.finished_at, record.scores[lead.name])
         for record in facts.ranked
         if lead.name in record.scores
     )
-    parts: list[Part] = []
-    if timeline:
-        seconds, scores = np.array(timeline).T
-        best = lead.sign * np.maximum.accumulate(lead.sign * scores)
-        steps = Series("best so far", seconds.repeat(2)[1:], best.repeat(2)[:-1], "lead")
-        parts.append(
-            Chart(
-                name="search-time",
-                title="Score over search time",
-                x_title="Seconds",
-                y_title=metric_title(lead.name),
-                series=[Series("trial", seconds, scores, "dots"), steps],
-                caption="If the line still rises at the end, more time may help: automl resume RUN",
-            )
-        )
-    return Section(name="time", title="The search over time", parts=parts, folded=True)
+    if len(timeline) < 2:
+        return None
+    seconds, scores = np.array(timeline).T
+    best = lead.sign * np.maximum.accumulate(lead.sign * scores)
+    steps = Series("best so far", seconds.repeat(2)[1:], best.repeat(2)[:-1], "lead")
+    chart = Chart(
+        name="search-time",
+        title="Score over search time",
+        x_title="Seconds",
+        y_title=metric_title(lead.name),
+        series=[Series("trial", seconds, scores, "dots"), steps],
+        caption="If the line still rises at the end, more time may help: automl resume RUN",
+    )
+    return Section(name="time", title="The search over time", parts=[chart], folded=True)
 
 
 def periods_section(facts: Facts) -> Section | None:
