@@ -46,34 +46,34 @@ def usual(X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, seed: int) -> np
     return np.searchsorted(np.sort(tuned.x), np.mean(boosters.predict(X_test), axis=0))
 
 
-def one_split(table: pd.DataFrame, seed: int, trials: int, models: list[str] | None) -> dict:
+def one_split(table: pd.DataFrame, seed: int, trials: int, models: list[str]) -> dict:
     X, y = table.drop(columns=suite.TARGET), table[suite.TARGET].to_numpy()
     X, X_test, y, y_test = train_test_split(X, y, test_size=0.25, stratify=y, random_state=seed)
-    options = {"n_trials": trials, "models": models, "random_state": seed, "n_jobs": 1}
-    search = AutoMLClassifier(grades=np.unique(y), metric="kappa", **options).fit(X, y)
+    options = {"n_trials": trials, "models": models, "random_state": seed, "debug": True}
+    search = AutoMLClassifier(grades=np.unique(y), metric="kappa", samplers=["none"], **options)
+    search.fit(X, y)
     return {
         "ours": kappa(y_test, search.predict(X_test)),
         "printed": search.summary_["estimate"]["kappa"]["value"],
         "usual": kappa(y_test, usual(X, y, X_test, seed)),
-        "blend": {m["model"]: round(m["weight"], 2) for m in search.summary_["blend"]},
     }
 
 
 @click.command(help=__doc__)
 @click.option("--suite", "folder", type=Path, default=suite.TABLES)
-@click.option("--trials", default=8, show_default=True)
-@click.option("--models", help="A,B  [default: all]")
+@click.option("--trials", default=6, show_default=True)
+@click.option("--models", default="lightgbm,ordinal_lightgbm", show_default=True)
 def main(folder, trials, models) -> None:
     rows = []
     for name in TABLES:
         table = suite.load_table(folder, name)
         for seed in range(5):
-            call = (one_split, table, seed, trials, models and models.split(","))
+            call = (one_split, table, seed, trials, models.split(","))
             found = suite.cached(f"grades/{name}-{seed}-{trials}-{models}", *call)
             rows.append({"table": name, **found})
     frame = pd.DataFrame(rows)
     print(frame.round(3).to_string())
-    print(frame.groupby("table").mean(numeric_only=True).round(3))
+    print(frame.groupby("table").mean().round(3))
 
 
 if __name__ == "__main__":
