@@ -6,7 +6,7 @@ Each draw is searched once and its run is kept, so a second call only finishes t
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import click
@@ -26,6 +26,7 @@ from benchmarks import draws, suite
 # Those of the suite that leave over 1,500 rows to test on.
 TABLES = "caravan churn crashes fars flights health hpc lending pageblocks"
 AIMS = {"min_recall": 0.8, "min_precision": 0.4, "max_flag_rate": 0.05}
+REGISTRY = Registry.discover()
 FEW = {"models": ["lightgbm", "logistic", "naive_bayes"], "samplers": ["none"], "n_trials": 3}
 MANY = {
     "models": ["lightgbm", "logistic", "naive_bayes", "decision_tree"],
@@ -44,7 +45,7 @@ class Case:
     def finish(self, **objective: float) -> tuple[Pipeline, dict]:
         run = Run(self.folder)
         run.manifest = replace(run.manifest, settings=run.settings.updated(objective))
-        goal = goal_of(run, cache(Registry.discover)())
+        goal = goal_of(run, REGISTRY)
         outcome = conclude(run, goal)
         return build_pipeline(run, outcome.recipe, goal), outcome.estimate
 
@@ -55,7 +56,7 @@ def cases(name: str, count: int, draw: Callable[[int], draws.Draw], **options) -
         folder = suite.CACHE / "promises" / f"{name}-{seed}"
         if not (folder / "trials" / f"{options['n_trials'] - 1:04d}.json").exists():
             shutil.rmtree(folder, ignore_errors=True)
-            search = AutoMLClassifier(out=folder, random_state=seed, n_jobs=1, **options)
+            search = AutoMLClassifier(out=folder, random_state=seed, features=["none"], **options)
             search.fit(train.drop(columns=suite.TARGET), train[suite.TARGET])
         yield Case(folder, fresh.drop(columns=suite.TARGET), fresh[suite.TARGET].to_numpy())
 
