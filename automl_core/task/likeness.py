@@ -1,6 +1,5 @@
 """Making the folds stand for new rows, where time or a recurring identifier ties rows together."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from automl_core.errors import InputError
 from automl_core.settings import Settings
+from automl_core.system.shell import quoted
 from automl_core.table import Schema
 from automl_core.task.copies import merged_units
 from automl_core.task.folds import repeated_folds
@@ -57,7 +57,7 @@ def _forward_by(
         return _noted(
             task,
             f"{finding}, so the folds that you chose may score above later rows. To score as on "
-            f"later rows, search with --order {shlex.quote(date)}.",
+            f"later rows, search with --order {quoted(date)}.",
         ), settings
     forward = replace(settings, order=date)
     try:
@@ -71,14 +71,14 @@ def _forward_by(
     return _noted(
         ordered,
         f"{finding}, so shuffled folds would flatter, and the search went forward in time, as with "
-        f"--order {shlex.quote(date)}. If labels take time to be known, give that and --gap. If "
+        f"--order {quoted(date)}. If labels take time to be known, give that and --gap. If "
         "new rows will come from this same period, give --shuffle.",
     ), forward
 
 
 def _entity_hint(identifiers: list[Identifier], settings: Settings) -> str:
     names = [each.name for each in identifiers[:_ENTITIES_NAMED]]
-    options = " ".join(f"--entity {shlex.quote(name)}" for name in names)
+    options = " ".join(f"--entity {quoted(name)}" for name in names)
     gap = "" if settings.gap else ", with --order, and --gap for how long a label takes to be known"
     return f"Identifiers recur here. To learn from what each did before, try {options}{gap}."
 
@@ -96,7 +96,7 @@ def _split_by(identifier: Identifier, task: Task, settings: Settings) -> Task:
         replace(task, fold=repeated_folds(task.y, units, task.n_folds, 1, settings.random_state)),
         f"Rows with the same {identifier.name!r} share their labels. A quarter of its values were "
         "kept whole in one fold, to score new ones, so the first scores are for a mix. If all new "
-        f"rows will have new values, give --group {shlex.quote(identifier.name)}.",
+        f"rows will have new values, give --group {quoted(identifier.name)}.",
     )
 
 
