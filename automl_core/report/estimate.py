@@ -121,10 +121,10 @@ def _flags(facts: Facts) -> str:
 
 
 def _how_measured(facts: Facts) -> str:
-    settings = facts.run.settings
+    settings, repeats = facts.run.settings, len(facts.run.task.fold)
     text = f"From {facts.summary['folds']}-fold cross-validation"
     text += ", in the folds that you gave" if settings.given_folds or settings.fold_column else ""
-    text += f", repeated {settings.repeats} times" if settings.repeats > 1 else ""
+    text += f", repeated {repeats} times" if repeats > 1 else ""
     text += ": each row is scored by models, a blend and a rule that were fitted without it"
     text += f", or any row with the same “{settings.group}”" if settings.group else ""
     text += f", on rows earlier by “{settings.order}”." if settings.order else "."

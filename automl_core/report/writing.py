@@ -1,7 +1,6 @@
 """Writing `report.html`: at the end of a search in the time left, or in full on request."""
 
 import math
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -34,9 +33,9 @@ _LEAST_SECONDS = 0.3
 _LEAST_UNTIMED_TRIALS = 10
 
 
-def import_figures_meanwhile() -> None:
-    """A search mostly waits for its workers, which leaves time to import matplotlib."""
-    threading.Thread(target=import_module, args=["automl_core.report.figures"]).start()
+def import_figures() -> None:
+    """A search calls this while it waits for its workers, so that finishing need not."""
+    import_module("automl_core.report.figures")
 
 
 def no_importances() -> None:

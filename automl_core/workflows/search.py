@@ -12,13 +12,14 @@ from automl_core.errors import InputError
 from automl_core.history.fitting import with_history
 from automl_core.recipe.goal import Goal
 from automl_core.report.facts import Facts
-from automl_core.report.writing import import_figures_meanwhile, start_importances, write_report
+from automl_core.report.writing import import_figures, start_importances, write_report
 from automl_core.runs.assemble import build_pipeline
 from automl_core.runs.claim import check_unused, new_folder
 from automl_core.runs.folder import Run
 from automl_core.runs.manifest import Manifest
 from automl_core.runs.outcome import conclude, goal_of
 from automl_core.search.clock import Clock
+from automl_core.search.driver import Progress
 from automl_core.search.explore import Session, run_trials
 from automl_core.search.joint import JointSpace
 from automl_core.search.plan import Plan
@@ -103,10 +104,13 @@ def resume(run: Run, session: Session, seconds: float | None, n_trials: int | No
 def _explore(
     run: Run, goal: Goal, session: Session, seconds: float | None, n_trials: int | None
 ) -> Facts:
-    import_figures_meanwhile()
+    def report(progress: Progress) -> None:
+        session.report(progress)
+        import_figures()
+
     clock = Clock(session.started, seconds)
     with stop_on_signal() as stop:
-        run_trials(run, goal, session, clock, n_trials, stop)
+        run_trials(run, goal, replace(session, report=report), clock, n_trials, stop)
         if stop.is_set():
             session.pool.close()  # Its trials are still running.
         outcome = conclude(run, goal)
