@@ -33,7 +33,10 @@ def _tables(summary: Mapping[str, Any], leaderboard: pd.DataFrame) -> dict[str, 
         [(name, each["value"], _interval(each)) for name, each in summary["estimate"].items()],
         columns=["metric", "value", "95% interval"],
     )
-    classes = pd.DataFrame([{"class": k, **rates} for k, rates in summary["per_class"].items()])
+    classes = pd.DataFrame(
+        [{"class": name, **rates} for name, rates in summary["per_class"].items()],
+        columns=["class", "rows", "recall", "precision", "specificity"],
+    )
     complete = leaderboard[leaderboard["status"] == "complete"]
     counts = ", ".join(f"{n} {status}" for status, n in summary["trials"].items() if n)
     top = complete.head(_TOP_ROWS).drop(columns=["status", "params", "reason"])

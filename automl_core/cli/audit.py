@@ -8,7 +8,8 @@ import cloup
 from cloup import option
 
 from automl_core.cli import options
-from automl_core.cli.output import print_table, printable, say, write_csv
+from automl_core.cli.output import print_table, say, write_csv
+from automl_core.system.terminal import printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 import cloup
 
-from automl_core.cli.output import printable
 from automl_core.components.registry import Entry, LocalPlugin, Registry
 from automl_core.errors import InputError, InputWarning, SearchError, describe
 from automl_core.spelling import as_command
 from automl_core.system.cores import limited_process
+from automl_core.system.terminal import printable
 
 if TYPE_CHECKING:
     from automl_core.runs.folder import Run

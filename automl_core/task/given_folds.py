@@ -112,8 +112,9 @@ class GivenFolds:
             yield f"{self.option} never validates {unscored:,} of {rows:,} rows: none is scored."
         if self.time is not None:
             yield (
-                "The splits of cv go forward, so they are treated as under --order: no later row "
-                "shapes the score of an earlier one, and the saved model learns from all rows."
+                "The splits of cv go forward, so they are treated as under --order: the first "
+                "only sets the calibration and threshold for later ones, which are scored, and "
+                "the saved model learns from all rows."
             )
         if self._separates(copies):
             yield (

@@ -61,6 +61,7 @@ def test_a_notebook_shows_progress_takes_an_interrupt_displays_and_pickles(data,
         assert title in shown["text/plain"]
     assert "&lt;b&gt;" in shown["text/html"]
     assert "<b>" not in shown["text/html"]
+    assert "{" not in shown["text/html"]  # No cell is a raw dictionary.
     assert outputs[3][0].data["text/plain"] == "True"
     assert outputs[4] == []
     assert outputs[5][0].data["text/plain"] == "AutoMLClassifier(metric='f1')"
