@@ -32,6 +32,7 @@ from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import limited_cores
 from automl_core.system.signals import passing_signals_on
 from automl_core.task.given_folds import Split
+from automl_core.workflows.drift import drift_rows
 from automl_core.workflows.evaluate import evaluate_rows
 from automl_core.workflows.progress import show_progress
 from automl_core.workflows.retune import retune
@@ -391,6 +392,11 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
     def evaluate(self, X: Any, y: Any = None, **options: Any) -> dict[str, Any]:
         """Scores and calibration on labelled rows. See `Pipeline.evaluate` for the options."""
         return evaluate_rows(self._fitted(), self.run_, X, y, **options)
+
+    def drift(self, X: Any, history: Any = None) -> dict[str, Any]:
+        """Whether new rows are like training's. See `Pipeline.drift`."""
+        with limited_cores(self.n_jobs):
+            return drift_rows(self._fitted(), self.run_, X, history=history)
 
     def explain(self, X: Any, label: object = None, history: Any = None) -> pd.DataFrame:
         """Each column's contribution to each row's probability. See `Pipeline.explain`."""

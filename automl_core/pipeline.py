@@ -195,6 +195,16 @@ class Pipeline:
             out=out,
         )
 
+    def drift(self, X: Any, history: Any = None) -> dict[str, Any]:
+        """Whether new rows are like training's, as `automl drift --format json` gives it.
+
+        `X` is a table or a file's path, and needs no labels. The result has `drifted`, the
+        `columns` that have moved, most harmful first, and how the `scores` have moved.
+        """
+        from automl_core.workflows.drift import drift_rows
+
+        return drift_rows(self, None, X, history=history)
+
     def explain(self, X: Any, label: object = None, history: Any = None) -> pd.DataFrame:
         """Each used column's contribution to each row's probability of the positive class.
 

@@ -7,6 +7,7 @@ import cloup
 
 from automl_core.cli.audit import audit
 from automl_core.cli.compare import compare
+from automl_core.cli.drift import drift
 from automl_core.cli.evaluate import evaluate
 from automl_core.cli.leaderboard import leaderboard
 from automl_core.cli.plugins import plugins
@@ -33,7 +34,7 @@ def automl() -> None:
 
 automl.section("Train", search, resume, retune)
 automl.section("Look", leaderboard, report, evaluate, compare)
-automl.section("Use", predict, audit)
+automl.section("Use", predict, audit, drift)
 automl.section("Extend", plugins)
 
 

@@ -70,6 +70,12 @@ class Background:
         joined = np.concatenate(shares, axis=1, dtype=np.float32)
         return cls(columns, np.concatenate(values), joined, frequencies)
 
+    def histogram(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """One native column's values, and their shares among the rows of all classes."""
+        bins = slice(*np.searchsorted(self.columns, [column, column + 1]))
+        shares = self.frequencies.astype(np.float64) @ self.shares[:, bins]
+        return self.values[bins], shares / shares.sum()
+
 
 def _histogram(
     cells: np.ndarray, weight: np.ndarray, most: int, is_level: bool

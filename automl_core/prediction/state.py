@@ -10,6 +10,7 @@ from automl_core.formats import Stored, stamped, upgraded
 from automl_core.history.recall import Recall
 from automl_core.prediction.explain import Background
 from automl_core.prediction.promise import Promise
+from automl_core.prediction.scores import Scores
 from automl_core.recipe.calibrate import Calibration
 from automl_core.settings import Objective
 from automl_core.table import Labels, Schema
@@ -71,6 +72,7 @@ class PipelineState:
         audited: The classes that an audit looks for.
         objective: The run's, with `positive` always named.
         promise: What the search expected. A pipeline of format 1 has none.
+        scores: How the held-out rows scored, for `drift`. Nor has format 1 these.
         steps: The members' pickled feature steps, each held once.
         conventions: How the training files were written. See `table.trained.Conventions`.
         final: Calibrates the blend, where it has several members or aims at the next period.
@@ -90,6 +92,7 @@ class PipelineState:
     objective: Objective
     roles: Roles
     promise: Promise | None = None
+    scores: Scores | None = None
     steps: dict[str, bytes] = field(default_factory=dict)
     final: Calibration | None = None
     averages_first: bool = True
@@ -109,6 +112,7 @@ class PipelineState:
             "roles": asdict(self.roles),
             "promise": self.promise and asdict(self.promise),
             "stakes": self.stakes and self.stakes.to_state(),
+            "scores": self.scores and asdict(self.scores),
             "recall": self.recall and self.recall.to_state(),
             "final": self.final and asdict(self.final),
         }
@@ -127,6 +131,7 @@ class PipelineState:
             "roles": Roles(**plain["roles"]),
             "promise": plain.get("promise") and Promise(**plain["promise"]),
             "stakes": Stakes.from_state(plain["stakes"]) if plain.get("stakes") else None,
+            "scores": plain.get("scores") and Scores(**plain["scores"]),
             "recall": Recall.from_state(plain["recall"]) if plain.get("recall") else None,
             "final": Calibration(**plain["final"]) if plain.get("final") else None,
         }

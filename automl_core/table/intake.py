@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import nlargest
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,7 +28,20 @@ _HANDFUL, _RISE_IN_NEW_LEVELS = 10, 0.01
 _MANY_NEW_LEVELS = 10
 _SPELLINGS_KEPT, _SPELLINGS_SHOWN, _LONGEST_SHOWN = 100, 3, 30
 _COLUMNS_NAMED = 10
-_ADVICE = "Write it as the training table did."
+_ADVICE = {
+    "unreadable": "Write it as the training table did.",
+    "levels": "Write it as the training table did.",
+    "gaps": "Check the export.",
+    "values": "Check its unit.",
+}
+
+
+class Fault(NamedTuple):
+    """So many cells of one column do not fit. `kind` is one of those that have advice."""
+
+    kind: str
+    cells: int
+    finding: str
 
 
 @dataclass
@@ -102,9 +116,9 @@ class Intake:
         gaps, far, _, odd = self._counts
         suspects = np.flatnonzero(gaps + far + (odd >= _ROWS_THAT_ARE_NO_ACCIDENT)).tolist()
         found = {
-            self._columns[place].name: faults
+            self._columns[place].name: [f"{f.finding}. {_ADVICE[f.kind]}" for f in faults]
             for place in suspects
-            if (faults := list(self._faults(place)))
+            if (faults := list(self.faults(place)))
         }
         names = list(found)
         messages = [f"Column {name!r}: {' '.join(found[name])}" for name in names[:_COLUMNS_NAMED]]
@@ -119,32 +133,29 @@ class Intake:
             return False
         return len(profile.levels) <= FEW_LEVELS and profile.new_levels < _OPEN_LIST
 
-    def _faults(self, place: int) -> Iterator[str]:
+    def faults(self, place: int) -> Iterator[Fault]:
         column, profile = self._columns[place], self._profiles[place]
         gaps, (unread, far, sized, odd) = self.gaps(place), self._counts[:, place].tolist()
         if (misfits := self.misfits.get(place)) and self._are_unusual(place, misfits):
-            what = "a level that training never saw" if isinstance(column, Category) else None
-            yield (
-                f"{self._some(misfits.rows)} {what or f'something other than {column.content}'}, "
-                f"such as {misfits.examples}, and counted as empty. {_ADVICE}"
-            )
+            kind, what = "unreadable", f"something other than {column.content}"
+            if isinstance(column, Category):
+                kind, what = "levels", "a level that training never saw"
+            what = f"{what}, such as {misfits.examples}, and counted as empty"
+            yield self._fault(kind, misfits.rows, what)
         if profile is None:
             return
         if _has_risen(gaps, self.rows, profile.gaps, _RISE_IN_GAPS):
-            usual = f"{profile.gaps:.0%} were" if profile.gaps else "none was"
-            yield f"{self._some(gaps)} no value. In training {usual} empty. Check the export."
+            usual = f"{profile.gaps:.1%}" if profile.gaps else "none"
+            yield self._fault("gaps", gaps, f"no value, against {usual} in training")
         if not isinstance(column, Number):
             return
-        is_far = _has_risen(far, self.rows - unread, profile.far, _RISE_IN_FAR_VALUES)
-        is_odd = odd >= _ROWS_THAT_ARE_NO_ACCIDENT and _has_risen(
-            odd, sized, profile.odd_size, _RISE_TO_MOST
-        )
-        if is_far or is_odd:
-            yield (
-                f"{self._some(max(far * is_far, odd * is_odd))} a value far from training's, which "
-                f"mostly lay from {profile.quantiles[0]:,.10g} to {profile.quantiles[-1]:,.10g}. "
-                "Check its unit."
-            )
+        far *= _has_risen(far, self.rows - unread, profile.far, _RISE_IN_FAR_VALUES)
+        odd *= odd >= _ROWS_THAT_ARE_NO_ACCIDENT
+        odd *= _has_risen(odd, sized, profile.odd_size, _RISE_TO_MOST)
+        if far or odd:
+            usual = f"{profile.quantiles[0]:,.10g} to {profile.quantiles[-1]:,.10g}"
+            what = f"a value far from training's, which mostly lay from {usual}"
+            yield self._fault("values", max(far, odd), what)
 
     def _are_unusual(self, place: int, misfits: Misfits) -> bool:
         if not isinstance(self._columns[place], Category):
@@ -162,8 +173,9 @@ class Intake:
             and _has_risen(misfits.rows, cells, profile.new_levels, _RISE_TO_MOST)
         )
 
-    def _some(self, count: int) -> str:
-        return "its one cell had" if self.rows == 1 else f"{count:,} of {self.rows:,} cells had"
+    def _fault(self, kind: str, cells: int, what: str) -> Fault:
+        some = "its one cell" if self.rows == 1 else f"{cells:,} of {self.rows:,} cells"
+        return Fault(kind, cells, f"{some} had {what}")
 
 
 def _has_risen(count: int, total: int, usual: float, least_rise: float) -> bool:

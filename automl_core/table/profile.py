@@ -28,7 +28,7 @@ class Profile:
         gaps: The share of rows with a gap.
         quantiles: Rounded values at `QUANTILES`. For text they are lengths, and for lists the
             first place. Categories and dates have none.
-        below: Per quantile, the share of values that are no larger.
+        under, below: Per quantile, the shares of values that are smaller, and no larger.
         sizes: Rounded sizes that most numbers lie between, without their sign and apart from 0.
         far, odd_size: The shares of numbers that are far out, and of another size.
         levels, shares: The codes of a category's commonest levels, and their shares.
@@ -38,6 +38,7 @@ class Profile:
     rows: int
     gaps: float = 0.0
     quantiles: Sequence[float] = ()
+    under: Sequence[float] = ()
     below: Sequence[float] = ()
     sizes: Sequence[float] = ()
     far: float = 0.0
@@ -113,6 +114,7 @@ def fit_profiles(
     values = plain.values(sample)
     quantiles = public_quantiles(np.sort(values, axis=0), np.array(QUANTILES)).astype(np.float32)
     filled = (~np.isnan(values)).sum(axis=0).clip(1)
+    under = np.array([(values < each).sum(axis=0) / filled for each in quantiles])
     below = np.array([(values <= each).sum(axis=0) / filled for each in quantiles])
     nonzero = np.sort(np.where(values == 0, np.nan, np.abs(values)), axis=0)
     sizes = public_quantiles(nonzero, np.array([0.1, 0.9])).astype(np.float32)
@@ -129,6 +131,7 @@ def fit_profiles(
                 Profile(
                     rows=rows,
                     quantiles=_short(quantiles[:, place]),
+                    under=under[:, place].round(4).tolist(),
                     below=below[:, place].round(4).tolist(),
                     sizes=_short(sizes[:, place]) if isinstance(column, Number) else [],
                 )

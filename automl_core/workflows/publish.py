@@ -7,6 +7,7 @@ import joblib
 from automl_core.components.registry import Registry
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.promise import Promise
+from automl_core.prediction.scores import scores_of
 from automl_core.recipe.goal import Goal
 from automl_core.report.facts import Facts
 from automl_core.runs.folder import Run
@@ -21,9 +22,9 @@ def publish(
     run: Run, registry: Registry, goal: Goal, outcome: Outcome, pipeline: Pipeline
 ) -> Facts:
     summary = summarise(run, goal, outcome, pipeline)
-    pipeline = Pipeline(
-        replace(pipeline.state, promise=Promise.made(summary, run.task, pipeline.schema))
-    )
+    promise = Promise.made(summary, run.task, pipeline.schema)
+    scores = scores_of(outcome.predictions, pipeline.state.audited)
+    pipeline = Pipeline(replace(pipeline.state, promise=promise, scores=scores))
     with atomic_file(run.pipeline_path) as file:
         joblib.dump(pipeline, file)
     pins = "".join(f"{name}=={version}\n" for name, version in pipeline.state.libraries.items())
