@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from typing import NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +18,7 @@ _CLOCK_WINDOWS = (
     *(_DAY, 4 * _DAY, 14 * _DAY, 60 * _DAY, 365 * _DAY, 1_461 * _DAY),
 )
 _PLAIN_WINDOWS = tuple(4.0**power for power in range(-16, 33))
+_WINDOWS = 4
 # What an entity did in a moment long ago says little, so label windows are not far below the gap.
 _GAPS_A_LABEL_WINDOW = 1 / 8
 # A longer window is cut short by the table's start in most training rows, but in no later row.
@@ -29,117 +30,122 @@ _SAME_AS_ENTITY = 0.9
 _MOST_PAIRINGS = 6
 _MOST_CLASSES = 3
 
-
-class Sought(NamedTuple):
-    """Class codes whose rate is followed, and their usual share to the nearest power of two."""
-
-    classes: list[int]
-    prior: float
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What is asked about the events that share `columns`."""
-
-    columns: tuple[str, ...]
-    windows: list[float]
-    label_windows: list[float]
-    numbers: list[str]
-    often_seen: bool
+# The name of a method of `Subject`, and its arguments.
+Question = tuple[Any, ...]
+# Class codes whose rate is followed, and their usual share to the nearest power of two.
+Sought = tuple[list[int], float]
 
 
 @dataclass(frozen=True)
 class HistoryColumns:
     """Counts, times since the last event, numbers against the usual, and rates of ripe labels.
 
-    Args:
-        windows: How many lengths of time each is measured over, beside all time.
+    Attributes:
+        questions: By the columns that name a subject, what is asked about it. They are saved as
+            plain data, so a pipeline keeps its columns when a later release chooses others.
     """
 
-    windows: int = 4
-    plans: tuple[Plan, ...] = ()
-    sought: tuple[Sought, ...] = ()
+    questions: Sequence[tuple[tuple[str, ...], list[Question]]] = ()
 
     def fit(self, past: Past) -> Self:
-        outline = past.outline
-        events = {name: past.of(name).count() for name in [*outline.entities, *outline.categories]}
-        entities = [name for name in outline.entities if np.mean(events[name] > 0) >= _LEAST_SEEN]
-        pairings = []
-        for pair in [*combinations(entities, 2), *product(entities, outline.categories)]:
-            if len(pairings) < _MOST_PAIRINGS:
-                together = np.nansum(past.of(*pair).count())
-                if 0 < together < _SAME_AS_ENTITY * min(np.nansum(events[name]) for name in pair):
-                    # The narrower of the two comes first, and gets the credit.
-                    pairings.append(tuple(sorted(pair, key=lambda name: np.nansum(events[name]))))
-        subjects = [(), *((name,) for name in entities), *pairings]
-        plans = tuple(self._plan(past, columns) for columns in subjects)
-        return replace(self, plans=plans, sought=tuple(_sought(past)))
-
-    def _plan(self, past: Past, columns: tuple[str, ...]) -> Plan:
-        """Windows start at the subject's pace: the usual wait between two of its events."""
-        outline, trail = past.outline, past.of(*columns)
-        waits = trail.since_last()
-        seen = ~np.isnan(waits)
-        pace = float(np.median(waits[seen])) if seen.any() else outline.span
-        ladder = _CLOCK_WINDOWS if outline.dated else _PLAIN_WINDOWS
-        lengths = [length for length in ladder if length <= _LONGEST_SHARE_OF_SPAN * outline.span]
-        for_labels = max(pace / 2, _GAPS_A_LABEL_WINDOW * outline.gap)
-
-        def varies(name: str) -> bool:
-            same = np.isclose(past.number(name), trail.usual(name), rtol=1e-6, equal_nan=True)
-            return bool(np.mean(seen & ~same) >= _LEAST_SEEN)
-
-        return Plan(
-            columns=columns,
-            windows=[length for length in lengths if length >= pace / 4][: self.windows],
-            label_windows=[length for length in lengths if length >= for_labels][: self.windows],
-            numbers=[name for name in outline.numbers if varies(name)],
-            often_seen=bool(seen.mean() > 0.5),
-        )
+        sought, questions = list(_sought(past)), []
+        for columns in _subjects(past):
+            ask = (_of_table, _of_entity, _of_pairing)[len(columns)]
+            questions.append((columns, list(ask(_Pace.of(past, columns), sought))))
+        return replace(self, questions=questions)
 
     def findings(self, past: Past) -> Iterator[Finding]:
-        for plan in self.plans:
-            about = (_of_table, _of_entity, _of_pairing)[len(plan.columns)]
-            yield from about(Subject(past, plan.columns), plan, self.sought)
+        for columns, questions in self.questions:
+            subject = Subject(past, columns)
+            for method, *arguments in questions:
+                yield getattr(subject, method)(*arguments)
+
+
+def _subjects(past: Past) -> list[tuple[str, ...]]:
+    """The whole table, each entity that has a past, and the pairings that add to those."""
+    outline = past.outline
+    counts = {name: past.of(name).count() for name in [*outline.entities, *outline.categories]}
+    totals = {name: np.nansum(each) for name, each in counts.items()}
+    entities = [name for name in outline.entities if np.mean(counts[name] > 0) >= _LEAST_SEEN]
+    narrow_first = sorted(entities, key=totals.__getitem__)  # The first of a pair gets the credit.
+    pairings: list[tuple[str, ...]] = []
+    for pair in [*combinations(narrow_first, 2), *product(narrow_first, outline.categories)]:
+        if len(pairings) < _MOST_PAIRINGS:
+            together = np.nansum(past.of(*pair).count())
+            if 0 < together < _SAME_AS_ENTITY * min(totals[name] for name in pair):
+                pairings.append(pair)
+    return [(), *((name,) for name in entities), *pairings]
 
 
 def _sought(past: Past) -> Iterator[Sought]:
     rare, table = list(past.outline.by_rarity[:-1]), past.of()
     for classes in [[code] for code in rare] if len(rare) <= _MOST_CLASSES else [rare]:
         share = np.median((table.labels(classes) + 1) / (table.labels() + 2))
-        yield Sought(classes, prior=2.0 ** round(math.log2(share)))
+        yield classes, 2.0 ** round(math.log2(share))
 
 
-def _of_table(table: Subject, plan: Plan, sought: Sequence[Sought]) -> Iterator[Finding]:
+@dataclass(frozen=True)
+class _Pace:
+    """Windows that start near a subject's usual wait between two events, and its numbers."""
+
+    windows: list[float]
+    label_windows: list[float]
+    numbers: list[str]
+    often_seen: bool
+
+    @classmethod
+    def of(cls, past: Past, columns: tuple[str, ...]) -> Self:
+        outline, trail = past.outline, past.of(*columns)
+        waits = trail.since_last()
+        seen = ~np.isnan(waits)
+        wait = float(np.median(waits[seen])) if seen.any() else outline.span
+        ladder = _CLOCK_WINDOWS if outline.dated else _PLAIN_WINDOWS
+        lengths = [length for length in ladder if length <= _LONGEST_SHARE_OF_SPAN * outline.span]
+        for_labels = max(wait / 2, _GAPS_A_LABEL_WINDOW * outline.gap)
+
+        def varies(name: str) -> bool:
+            same = np.isclose(past.number(name), trail.usual(name), rtol=1e-6, equal_nan=True)
+            return bool(np.mean(seen & ~same) >= _LEAST_SEEN)
+
+        return cls(
+            windows=[length for length in lengths if length >= wait / 4][:_WINDOWS],
+            label_windows=[length for length in lengths if length >= for_labels][:_WINDOWS],
+            numbers=[name for name in outline.numbers if varies(name)],
+            often_seen=bool(seen.mean() > 0.5),
+        )
+
+
+def _of_table(pace: _Pace, sought: Sequence[Sought]) -> Iterator[Question]:
     """Nothing here is over all time, which would only tell the date."""
-    for within in plan.windows[-1:]:
-        yield table.count(within)
-    for (classes, prior), within in product(sought, plan.label_windows):
-        yield table.rate(classes, within, prior)
+    for within in pace.windows[-1:]:
+        yield "count", within
+    for (classes, prior), within in product(sought, pace.label_windows):
+        yield "rate", classes, within, prior
 
 
-def _of_entity(entity: Subject, plan: Plan, sought: Sequence[Sought]) -> Iterator[Finding]:
+def _of_entity(pace: _Pace, sought: Sequence[Sought]) -> Iterator[Question]:
     """No count is over all time: in later rows it would pass all that was trained on."""
-    yield entity.wait()
-    for within in plan.windows:
-        yield entity.count(within)
-    for name in plan.numbers:
-        yield entity.usual(name)
-        yield entity.against_usual(name)
-    for name, within in product(plan.numbers[:1], plan.windows[1:]):
-        yield entity.shift(name, within)
+    yield ("wait",)
+    for within in pace.windows:
+        yield "count", within
+    for name in pace.numbers:
+        yield "usual", name
+        yield "against_usual", name, math.inf
+    for name, within in product(pace.numbers[:1], pace.windows[-2:]):
+        yield "against_usual", name, within
+        yield "shift", name, within
     for classes, prior in sought:
-        for within in [*plan.label_windows, math.inf]:
-            yield entity.rate(classes, within, prior)
-        yield entity.since(classes)
-        yield entity.streak(classes)
+        for within in [*pace.label_windows, math.inf]:
+            yield "rate", classes, within, prior
+        yield "since", classes
+        yield "streak", classes
 
 
-def _of_pairing(pairing: Subject, plan: Plan, sought: Sequence[Sought]) -> Iterator[Finding]:
-    yield pairing.wait()
-    yield pairing.share()
-    for name in plan.numbers[:1]:
-        yield pairing.against_usual(name)
-    recent = plan.label_windows[1:3] if plan.often_seen else []
+def _of_pairing(pace: _Pace, sought: Sequence[Sought]) -> Iterator[Question]:
+    yield ("wait",)
+    yield ("share",)
+    for name in pace.numbers[:1]:
+        yield "against_usual", name, math.inf
+    recent = pace.label_windows[:3] if pace.often_seen else []
     for (classes, prior), within in product(sought, [*recent, math.inf]):
-        yield pairing.rate(classes, within, prior)
+        yield "rate", classes, within, prior

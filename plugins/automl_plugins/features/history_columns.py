@@ -11,7 +11,10 @@ _PRIOR_ROWS = 3
 
 
 class Subject:
-    """The earlier events of one entity, of a pairing of two columns, or of the whole table."""
+    """The earlier events of one entity, of a pairing of two columns, or of the whole table.
+
+    Saved pipelines name these methods, so each keeps its name and its meaning.
+    """
 
     def __init__(self, past: Past, columns: tuple[str, ...]) -> None:
         self._past, self._outline, self._trail = past, past.outline, past.of(*columns)
@@ -21,7 +24,7 @@ class Subject:
         self._who = ("the whole table", "this {}", "this pair of {}")[len(columns)].format(
             self._title
         )
-        self._usual: dict[str, np.ndarray] = {}
+        self._usual: dict[tuple[str, float], np.ndarray] = {}
 
     def wait(self) -> Finding:
         waits = self._trail.since_last()
@@ -65,22 +68,25 @@ class Subject:
 
         return Finding(f"{self._title} (usual {number})", self._source, usual, words)
 
-    def against_usual(self, number: str) -> Finding:
-        own, usual = self._past.number(number), self._usual_of(number)
+    def against_usual(self, number: str, within: float) -> Finding:
+        own, usual, when = (
+            self._past.number(number),
+            self._usual_of(number, within),
+            self._when(within),
+        )
 
         def words(row: int) -> str:
+            value = f"{number} {_figure(own[row])}"
             if np.isnan(usual[row]):
-                return f"{number} {_figure(own[row])}, the first for {self._who}"
-            return (
-                f"{number} {_figure(own[row])}, against {self._who}'s usual {_figure(usual[row])}"
-            )
+                return f"{value}, the first for {self._who}{when}"
+            return f"{value}, against {self._who}'s usual {_figure(usual[row])}{when}"
 
-        name = f"{number} (against usual of {self._title})"
+        name = f"{number} (against usual of {self._title}{when})"
         return Finding(name, number, self._log_ratio(number, own, usual), words)
 
     def shift(self, number: str, within: float) -> Finding:
         """How far the entity's recent values lie from those of all time."""
-        recent, usual = self._trail.usual(number, within), self._usual_of(number)
+        recent, usual = self._usual_of(number, within), self._usual_of(number)
         when = self._when(within)
 
         def words(row: int) -> str:
@@ -134,10 +140,10 @@ class Subject:
 
         return Finding(f"{self._title} (run of {label})", self._source, streak, words)
 
-    def _usual_of(self, number: str) -> np.ndarray:
-        if number not in self._usual:
-            self._usual[number] = self._trail.usual(number)
-        return self._usual[number]
+    def _usual_of(self, number: str, within: float = math.inf) -> np.ndarray:
+        if (number, within) not in self._usual:
+            self._usual[number, within] = self._trail.usual(number, within)
+        return self._usual[number, within]
 
     def _log_ratio(self, number: str, value: np.ndarray, usual: np.ndarray) -> np.ndarray:
         """With arcsinh for the logarithm, so that zeros and negative values have one too."""

@@ -1,0 +1,129 @@
+"""Tables of events: what history gains, and whether the printed score is the later quarter's.
+
+    python -m benchmarks.events SUITE [--ways history,plain] [--tables a,b] [--time 60]
+
+SUITE is a folder with a `manifest.json` and a `NAME.csv.gz` for each table. The last quarter by
+time is the test, and training ends one label delay before it. Each result is kept under `--cache`,
+so a second call goes on where the first stopped.
+"""
+
+import argparse
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from benchmarks.ours import automl
+
+WAYS = ("history", "plain", "plain-categorical", "ordered", "ordered-categorical")
+_MONEY_TABLE, _AMOUNT, _REVIEW_COST, _REVIEWS_A_DAY = "handbook_fraud", "TX_AMOUNT", 10, 100
+
+
+def split(suite: Path, name: str, about: dict[str, Any], folder: Path) -> None:
+    """Write `train`, `between` (the rows of the label delay) and `test` as Parquet."""
+    if (folder / "test.parquet").exists():
+        return
+    table = pd.read_csv(suite / f"{name}.csv.gz", parse_dates=[about["order"]])
+    time = table[about["order"]]
+    cut = time.quantile(0.75)
+    ripe = time < cut - pd.Timedelta(about["label_delay"].replace("d", "D"))
+    folder.mkdir(parents=True, exist_ok=True)
+    for part, rows in (("train", ripe), ("between", ~ripe & (time < cut)), ("test", time >= cut)):
+        table[rows].to_parquet(folder / f"{part}.parquet", index=False)
+
+
+def options_of(way: str, about: dict[str, Any]) -> list[str]:
+    options = ["--target", about["target"]]
+    if not way.startswith("plain"):
+        options += ["--order", about["order"], "--gap", about["label_delay"]]
+    for entity in about["entities"]:
+        options += ["--entity", entity] * (way == "history")
+        options += ["--categorical", entity] * way.endswith("categorical")
+    return options
+
+
+def measure(way: str, about: dict[str, Any], folder: Path, budget: list[str]) -> dict[str, Any]:
+    run, scored, test = folder / way, folder / f"{way}.csv", folder / "test.parquet"
+    shutil.rmtree(run, ignore_errors=True)
+    scored.unlink(missing_ok=True)
+    options = options_of(way, about)
+    seconds = automl("search", folder / "train.parquet", "--out", run, *options, *budget)
+    history = ["--history", folder / "between.parquet"] * (way == "history")
+    automl("predict", run, test, "--out", scored, *history)
+    y, proba = pd.read_parquet(test)[about["target"]], pd.read_csv(scored)["p_1"]
+    summary = json.loads((run / "summary.json").read_text())
+    printed, later = summary["estimate"]["map"], average_precision_score(y, proba)
+    return {
+        "later_map": later,
+        "later_auc": roc_auc_score(y, proba),
+        "printed": printed["value"],
+        "low": printed["low"],
+        "high": printed["high"],
+        "holds": bool(printed["low"] <= later <= printed["high"]),
+        "factor": max(later / printed["value"], printed["value"] / later),
+        "order": summary["settings"]["order"],
+        "trials": summary["trials"]["complete"],
+        "seconds": seconds,
+    }
+
+
+def total_costs(about: dict[str, Any], folder: Path) -> dict[str, float]:
+    """Reviews plus missed amounts in the later quarter, when each day's list is reviewed."""
+    test, priced = pd.read_parquet(folder / "test.parquet"), folder / "money"
+    shutil.rmtree(priced, ignore_errors=True)
+    money = ("--miss-cost", _AMOUNT, "--review-cost", _REVIEW_COST)
+    automl("retune", folder / "history", "--out", priced, *money)
+    losses = (test[_AMOUNT] * test[about["target"]]).to_numpy()
+    costs = {"no reviews": losses.sum()}
+    for ranking, run in (("probability", folder / "history"), ("expected loss", priced)):
+        listed = folder / "listed.csv"
+        listed.unlink(missing_ok=True)
+        daily = ("--per", "day", "--top", _REVIEWS_A_DAY, "--out", listed)
+        automl(
+            "audit", run, folder / "test.parquet", "--history", folder / "between.parquet", *daily
+        )
+        rows = pd.read_csv(listed)["row"].to_numpy() - 1
+        costs[ranking] = _REVIEW_COST * len(rows) + np.delete(losses, rows).sum()
+    return costs
+
+
+def kept(path: Path, compute: Any, *arguments: Any) -> dict[str, Any]:
+    if not path.exists():
+        path.write_text(json.dumps(compute(*arguments)))
+    return json.loads(path.read_text())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("suite", type=Path)
+    parser.add_argument("--ways", default=",".join(WAYS))
+    parser.add_argument("--tables", help="[default: all tables of events]")
+    parser.add_argument("--time", default="60")
+    parser.add_argument("--trials", help="In place of --time, for a busy machine.")
+    parser.add_argument("--money", action="store_true", help="Add the cost of daily reviews.")
+    parser.add_argument("--cache", type=Path, default=Path("runs/benchmarks/events"))
+    given = parser.parse_args()
+    manifest = json.loads((given.suite / "manifest.json").read_text())
+    events = [name for name, about in manifest.items() if about["kind"] == "events"]
+    budget = ["--trials", given.trials] if given.trials else ["--time", given.time]
+    cache, results = given.cache / "".join(budget).strip("-"), []
+    for way in given.ways.split(","):
+        for name in given.tables.split(",") if given.tables else events:
+            about, folder = manifest[name], cache / name
+            split(given.suite, name, about, folder)
+            found = kept(folder / f"{way}.json", measure, way, about, folder, budget)
+            results.append({"way": way, "table": name, **found})
+    table = pd.DataFrame(results)
+    print(table.round(3).to_string(index=False))
+    print(table.groupby("way", sort=False)["later_map"].mean().round(3).to_string())
+    if given.money:
+        folder = cache / _MONEY_TABLE
+        print(kept(folder / "money.json", total_costs, manifest[_MONEY_TABLE], folder))
+
+
+if __name__ == "__main__":
+    main()
