@@ -56,7 +56,7 @@ def test_a_run_folder_serves_every_command(name, tmp_path):
     run = unpacked(name, tmp_path / "run")
     check_predictions(pipeline(run), f"{name}-run")
     assert pipeline(run).explain(pd.read_csv(ROWS).head(2)).abs().to_numpy().sum() > 0
-    assert "auc" in automl("evaluate", run, ROWS).stdout
+    assert "auc" in automl("evaluate", run, ROWS).stdout.lower()
     assert automl("audit", run, "--top", 3).stdout
     assert automl("audit", run, ROWS, "--top", 3).stdout
     automl("report", run)

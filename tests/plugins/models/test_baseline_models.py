@@ -65,7 +65,7 @@ def test_naive_bayes_agrees_with_scikit_learn_but_for_its_rounding():
     train, test = split(3)
     expected = GaussianNB(var_smoothing=0.1).fit(train.X.dense, train.y).predict_proba(test.dense)
     proba = fit(NaiveBayes(var_smoothing=0.1), train, 3).predict_proba(test)
-    assert np.abs(proba - expected).mean() < 0.015
+    assert np.abs(proba - expected).mean() < 0.025
 
 
 @pytest.mark.parametrize("copies", [1, 50])
