@@ -1,5 +1,7 @@
 """The `automl` command. Commands import what they need when they run, so help is instant."""
 
+import atexit
+import gc
 import sys
 import time
 
@@ -42,4 +44,6 @@ def main() -> None:
     # `--time` covers the whole process. So far it has only computed, so CPU time is its age.
     started = time.monotonic() - time.process_time()
     prepare_process()
+    # Or the exit would spend some of `--time` looking for garbage among all that was imported.
+    atexit.register(gc.freeze)
     sys.exit(automl(obj=started))

@@ -33,7 +33,7 @@ RATE_TITLES = {
 
 
 def metric_title(name: str) -> str:
-    return _METRIC_TITLES.get(name, name.replace("_", " ").capitalize())
+    return _METRIC_TITLES.get(name, name.replace("_", " "))
 
 
 def time_text(time: str | float) -> str:

@@ -2,9 +2,10 @@
 
 import math
 import time
+import timeit
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
+from functools import cache
 from pathlib import Path
 
 from automl_core.components.registry import Registry
@@ -14,7 +15,7 @@ from automl_core.report.data import importance_section
 from automl_core.report.export import export
 from automl_core.report.facts import Facts
 from automl_core.report.importance import Importances, ShuffleColumns
-from automl_core.report.parts import Page
+from automl_core.report.parts import Chart, Page, Series
 from automl_core.report.render import drawings, inline, render_page
 from automl_core.report.rows import row_files
 from automl_core.runs.assemble import fold_pipelines
@@ -28,14 +29,23 @@ PendingImportances = Callable[[], Importances | None]
 
 # To draw one more figure, and write the page.
 _SECONDS_TO_RENDER = 0.2
+# The four leading figures and the importances, which are busier than the rehearsed one.
+_USUAL_FIGURES = 7
 _LEAST_SECONDS = 0.3
 # With no time limit, importances are measured once they are a small part of the whole search.
 _LEAST_UNTIMED_TRIALS = 10
 
 
-def import_figures() -> None:
-    """A search calls this while it waits for its workers, so that finishing need not."""
-    import_module("automl_core.report.figures")
+@cache
+def rehearse() -> float:
+    """Import matplotlib, and return the seconds that a report's figures take on this machine.
+
+    A search calls this while it waits for its workers. They share its cores, so CPU time is taken.
+    """
+    lines = [Series(name, (0.0, 1.0), (0.0, 1.0)) for name in "abcdef"]
+    chart = Chart(name="", title="", x_title="x", y_title="y", series=lines)
+    inline(chart)  # The first also loads the fonts.
+    return _USUAL_FIGURES * timeit.timeit(lambda: inline(chart), timer=time.thread_time, number=1)
 
 
 def no_importances() -> None:

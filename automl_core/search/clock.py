@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from automl_core.trials.record import Record
 
-# Finishing blends, bootstraps and saves. It is given the sum of three parts:
-_FINISH_SECONDS = 0.8  # Writing the pipeline and drawing the report, whatever the table.
+# Finishing blends, bootstraps and saves. Beside the time to draw figures, it is given:
+_FINISH_SECONDS = 0.45  # Writing the pipeline and the report, whatever the table.
 _FINISH_SHARE = 0.015  # Of the budget, since a longer search leaves more trials to blend.
 _FINISH_SCORINGS = 4  # Times what scoring one trial takes, which grows with the table.
 
@@ -24,6 +24,7 @@ class Clock:
     total: float | None
     now: Callable[[], float] = time.monotonic
     scoring_seconds: float = 0.0
+    drawing_seconds: float = 0.0
 
     @property
     def elapsed(self) -> float:
@@ -35,8 +36,8 @@ class Clock:
 
     @property
     def left_for_trials(self) -> float:
-        scoring = _FINISH_SCORINGS * self.scoring_seconds
-        return self.left - (_FINISH_SECONDS + _FINISH_SHARE * (self.total or 0) + scoring)
+        measured = _FINISH_SCORINGS * self.scoring_seconds + self.drawing_seconds
+        return self.left - (_FINISH_SECONDS + _FINISH_SHARE * (self.total or 0) + measured)
 
     def expect(self, probabilities: int) -> None:
         """Until a trial has been scored, judge that time by how many probabilities it has."""

@@ -12,7 +12,7 @@ from automl_core.errors import InputError
 from automl_core.history.fitting import with_history
 from automl_core.recipe.goal import Goal
 from automl_core.report.facts import Facts
-from automl_core.report.writing import import_figures, start_importances, write_report
+from automl_core.report.writing import rehearse, start_importances, write_report
 from automl_core.runs.assemble import build_pipeline
 from automl_core.runs.claim import check_unused, new_folder
 from automl_core.runs.folder import Run
@@ -104,11 +104,13 @@ def resume(run: Run, session: Session, seconds: float | None, n_trials: int | No
 def _explore(
     run: Run, goal: Goal, session: Session, seconds: float | None, n_trials: int | None
 ) -> Facts:
+    clock = Clock(session.started, seconds)
+
     def report(progress: Progress) -> None:
         session.report(progress)
-        import_figures()
+        if seconds is not None:
+            clock.drawing_seconds = rehearse()
 
-    clock = Clock(session.started, seconds)
     with stop_on_signal() as stop:
         run_trials(run, goal, replace(session, report=report), clock, n_trials, stop)
         if stop.is_set():

@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from automl_core.report.figures import style
 from automl_core.report.figures.style import COLOURS, GREY, INK, label
 from automl_core.report.parts import Chart, Histogram, Series
 
 _LEFT, _RIGHT, _X_AXIS, _HEIGHT, _HISTOGRAM = 0.62, 0.15, 0.48, 3.0, 0.55
+_X_TITLE, _Y_TITLE = 0.27, 0.45  # From each axis to its title.
 _LEGEND_KEY = 0.5  # The width of a legend's entry, but for its text.
 _MOST_SERIES, _MOST_IN_A_CORNER = 20, 4
 # A line along the edge of its range would otherwise lose half its width.
@@ -58,18 +58,27 @@ def draw_chart(part: Chart) -> Figure:
             spare = _OVERHANG * (limits[1] - limits[0])
             set_limits(limits[0] - spare, limits[1] + spare)
     whole = all(np.all(np.mod(each.x, 1) == 0) for each in series) and not part.x_range
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    style.set_round_ticks(axes.xaxis, whole)
+    style.set_round_ticks(axes.yaxis)
     axes.set_ylabel(label(part.y_title, 46))
     lowest = _add_histogram(axes, part.histogram) if part.histogram else axes
     lines += lowest.patches  # The histogram's two halves, if there is one.
     lowest.set_xlabel(label(part.x_title, 54))
+    for each in {axes, lowest}:
+        _place_titles(each)
     if corner:
         axes.legend(lines, names, loc=corner, handlelength=1.6, borderaxespad=0.2)
     else:
         spacing = {"handlelength": 1.6, "columnspacing": 1.0, "borderaxespad": 0.2}
         axes.figure.legend(lines, names, loc="lower center", ncols=across, **spacing)
     return style.figure_of(axes)
+
+
+def _place_titles(axes: Axes) -> None:
+    """Or matplotlib lays out every tick once more, to find where the titles fit."""
+    width, height = axes.get_position().size * style.figure_of(axes).get_size_inches()
+    axes.xaxis.set_label_coords(0.5, -_X_TITLE / height)
+    axes.yaxis.set_label_coords(-_Y_TITLE / width, 0.5)
 
 
 def _looks(series: Sequence[Series]) -> Iterator[dict[str, Any]]:

@@ -11,10 +11,12 @@ from typing import Any, cast
 import matplotlib
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
+from matplotlib.ticker import MaxNLocator
 
 INK, GREY = "#16202c", "#7b8591"
 # Okabe and Ito's colours, which colour-blind readers can tell apart, less black and yellow.
@@ -25,7 +27,7 @@ LINE_OF_TEXT = 0.18
 
 _FONT = "DejaVu Sans"  # It comes with matplotlib.
 _PRINT_DPI, _SCREEN_DPI = 300, 100
-_LONGEST_LABEL = 26
+_LONGEST_LABEL, _MOST_TICKS = 26, 6
 _STYLE: dict[str, Any] = {
     "font.size": TEXT_SIZE,
     "font.sans-serif": ["Arial", "Liberation Sans", _FONT],
@@ -70,6 +72,13 @@ def new_axes(
 
 def figure_of(axes: Axes) -> Figure:
     return cast(Figure, axes.figure)
+
+
+def set_round_ticks(axis: Axis, whole: bool = False) -> None:
+    """Only those in view, since a tick is the dearest part of a figure to make."""
+    low, high = axis.get_view_interval()
+    ticks = MaxNLocator(_MOST_TICKS, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
+    axis.set_ticks([tick for tick in ticks if low <= tick <= high])
 
 
 def label(text: str, most: int = _LONGEST_LABEL) -> str:
