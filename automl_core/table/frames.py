@@ -86,8 +86,8 @@ def _as_names(given: list[Any]) -> list[str]:
 def _renamed(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     if len(set(names)) < len(names):
         check_distinct(names)
-    # With copy-on-write, nothing done to the new frame reaches the caller's.
-    frame = frame.copy(deep=False)
+    # Nothing done to the new frame may reach the caller's. From pandas 3, copy-on-write sees to it.
+    frame = frame.copy(deep=pd.__version__.startswith("2."))
     frame.index = pd.RangeIndex(len(frame))
     if names != frame.columns.tolist():
         frame.columns = names
