@@ -1,6 +1,7 @@
 """Do intervals, probabilities, floors and caps hold for the saved pipeline on fresh rows?
 
-Each draw is searched once and its run is kept, so a second call only finishes the runs anew.
+Each draw is searched once, and its run is kept. To measure a change to the recipe, delete only
+`cache/promises/results`: the runs are then finished anew, with no training.
 """
 
 import shutil
@@ -65,6 +66,48 @@ def ordered(drift: str, count: int) -> Iterator[Case]:
     return cases(drift, count, partial(draws.drifting, drift), order=draws.ORDER, **FEW)
 
 
+def measured(measure: Callable[[Case], list[dict]], settings: dict) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"setting": setting, **row}
+        for setting, found in settings.items()
+        for case in found
+        for row in suite.cached(
+            f"promises/results/{measure.__name__}-{case.folder.name}", measure, case
+        )
+    )
+
+
+def scores(case: Case) -> list[dict]:
+    pipeline, estimate = case.finish()
+    proba = pipeline.predict_proba(case.X)
+    decided, bias = pipeline.decide(proba), proba[:, 1].mean() / case.y.mean()
+    truth = {"gmean": suite.gmean(case.y, decided), "f1": suite.f1(case.y, decided)}
+    truth |= suite.ranking_scores(case.y, proba)
+    return [{"metric": k, "truth": v, "bias": bias, **estimate[k]} for k, v in truth.items()]
+
+
+def slope(case: Case) -> list[dict]:
+    proba = case.finish()[0].predict_proba(case.X)[:, 1:]
+    line = LogisticRegression(C=1e9).fit(logit(proba.clip(1e-12, 1 - 1e-12)), case.y)
+    return [{"slope": line.coef_.item(), "loss": log_loss(case.y, proba)}]
+
+
+def rates(case: Case) -> list[dict]:
+    rows, proba, rare = [], None, case.y == 1
+    for aim, floor in AIMS.items():
+        try:
+            pipeline = case.finish(**{aim: floor})[0]
+        except InputError:
+            rows.append({"aim": aim, "refused": 1})
+            continue
+        proba = pipeline.predict_proba(case.X) if proba is None else proba  # Only the rule differs.
+        flags = pipeline.decide(proba) == 1
+        rate = {"min_recall": flags[rare], "min_precision": rare[flags]}.get(aim, flags).mean()
+        holds = rate <= floor if aim == "max_flag_rate" else rate >= floor
+        rows.append({"aim": aim, "refused": 0, "holds": int(holds), "rate": rate})
+    return rows
+
+
 def coverage(folder: Path) -> None:
     crashes = partial(draws.of_suite, folder, "crashes", 3_000)
     settings = {
@@ -72,17 +115,7 @@ def coverage(folder: Path) -> None:
         "3,000 rows": cases("many", 40, crashes, n_trials=20, **MANY),
         **{drift: ordered(drift, 40) for drift in draws.DRIFTS},
     }
-    rows = []
-    for setting, found in settings.items():
-        for case in found:
-            pipeline, estimate = case.finish()
-            proba = pipeline.predict_proba(case.X)
-            decided = pipeline.decide(proba)
-            truth = {"gmean": suite.gmean(case.y, decided), "f1": suite.f1(case.y, decided)}
-            shared = {"setting": setting, "bias": proba[:, 1].mean() / case.y.mean()}
-            for name, value in (truth | suite.ranking_scores(case.y, proba)).items():
-                rows.append({**shared, "metric": name, "truth": value, **estimate[name]})
-    frame = pd.DataFrame(rows)
+    frame = measured(scores, settings)
     print(frame.groupby(["setting", "metric"], sort=False).apply(verdict).round(3).to_string())
     print(f"All cases: {verdict(frame)['coverage']:.3f}")
 
@@ -102,19 +135,12 @@ def verdict(rows: pd.DataFrame) -> pd.Series:
 
 def calibration(folder: Path) -> None:
     options = MANY | {"models": [*MANY["models"], "extra_trees"], "n_trials": 9}
-    rows = []
-    for name in TABLES.split():
-        draw = partial(draws.of_suite, folder, name, 2_500)
-        for case in cases(f"suite_{name}", 3, draw, **options):
-            proba = case.finish()[0].predict_proba(case.X)[:, 1]
-            line = LogisticRegression(C=1e9).fit(
-                logit(proba.clip(1e-12, 1 - 1e-12))[:, None], case.y
-            )
-            rows.append(
-                {"table": name, "slope": line.coef_.item(), "loss": log_loss(case.y, proba)}
-            )
-    frame = pd.DataFrame(rows)
-    print(frame.groupby("table").mean().round(4).to_string())
+    settings = {
+        name: cases(f"suite_{name}", 3, partial(draws.of_suite, folder, name, 2_500), **options)
+        for name in TABLES.split()
+    }
+    frame = measured(slope, settings)
+    print(frame.groupby("setting").mean().round(4).to_string())
     print(f"Median slope: {frame['slope'].median():.3f}. Mean log loss: {frame['loss'].mean():.4f}")
 
 
@@ -125,24 +151,7 @@ def floors(_: Path) -> None:
 
     settings = {"shuffled": cases("shuffled", 60, undated, **FEW), "flat": ordered("flat", 60)}
     settings |= {drift: ordered(drift, 40) for drift in ("rising", "falling")}
-    rows = []
-    for setting, found in settings.items():
-        for case in found:
-            proba = None
-            for aim, floor in AIMS.items():
-                try:
-                    pipeline = case.finish(**{aim: floor})[0]
-                except InputError:
-                    rows.append({"setting": setting, "aim": aim, "refused": 1})
-                    continue
-                proba = pipeline.predict_proba(case.X) if proba is None else proba
-                flags, rare = pipeline.decide(proba) == 1, case.y == 1
-                rates = (flags[rare].mean(), rare[flags].mean(), flags.mean())
-                rate = dict(zip(AIMS, rates, strict=True))[aim]
-                holds = rate <= floor if aim == "max_flag_rate" else rate >= floor
-                found_here = {"refused": 0, "holds": 1 * holds, "rate": rate}
-                rows.append({"setting": setting, "aim": aim, **found_here})
-    frame = pd.DataFrame(rows)
+    frame = measured(rates, settings)
     print(frame.groupby(["setting", "aim"], sort=False).mean().round(3).to_string())
     print(frame.groupby("setting", sort=False)["holds"].mean().round(3).to_string())
 
