@@ -110,6 +110,7 @@ class ModelSpec(TunableSpec):
         native columns, by which any trial may select columns. `student`
     is "module:name" of a `Student`, the small form of this model that `distil` can teach. Unless
     it is a `default_student`, that is done only when `--model` names it.
+    `predict_cost` is about the microseconds that a row takes for each kB of the pickled model.
 
     Examples
     --------
@@ -126,11 +127,16 @@ class ModelSpec(TunableSpec):
     column_gains: str | None = None
     student: str | None = None
     default_student: bool = False
+    predict_cost: float = 0.04
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.input not in ("dense", "native"):
             raise unknown_name("input", self.input, ("dense", "native"))
+
+    def cost_of(self, models: Sequence[bytes]) -> float:
+        """About the microseconds that these models take for a row. No clock is read for it."""
+        return self.predict_cost * sum(map(len, models)) / 1000
 
 
 @dataclass(frozen=True, kw_only=True)

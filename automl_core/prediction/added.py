@@ -11,7 +11,7 @@ from automl_core.coded import Coded
 from automl_core.feature_steps import ColumnMaker, NewColumns
 from automl_core.features import Encoder, Features
 
-_LARGEST = 1e30  # As for the user's own numbers: sums of such values stay finite in float32.
+LARGEST = 1e30  # As for the user's own numbers: sums of such values stay finite in float32.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class FittedStep:
 
 
 def as_native(columns: np.ndarray) -> np.ndarray:
-    return np.clip(columns, -_LARGEST, _LARGEST).astype(np.float32, copy=False)
+    return np.clip(columns, -LARGEST, LARGEST).astype(np.float32, copy=False)
 
 
 class Views:

@@ -29,7 +29,8 @@ class Promise:
 
     @classmethod
     def made(cls, summary: dict[str, Any], task: Task, schema: Schema) -> Self:
-        return cls.of(summary, fingerprint_of(task.X[task.y == cls.of(summary).rarest], schema))
+        rarest = task.X[task.y == cls.of(summary).rarest]
+        return cls.of(summary, fingerprint_of(rarest[:, np.isin(task.names, schema.names)], schema))
 
     @property
     def rarest(self) -> int:

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from automl_core.components.scoring import Predictions
-from automl_core.recipe.blend import greedy_weights
+from automl_core.recipe.blend import Price, greedy_weights
 from automl_core.recipe.calibrate import Calibration, fit_calibrations, level
 from automl_core.recipe.goal import Goal
 from automl_core.recipe.heldout import HeldOut
@@ -57,14 +57,14 @@ def cross_fit(
     shortlists: Sequence[Sequence[int]],
     held: HeldOut,
     goal: Goal,
-    least_gain: float = 0.0,
+    price: Price,
 ) -> tuple[list[Recipe], Predictions]:
     """A recipe for each of `held.splits`, and what each predicts for the block that it left out.
 
     `shortlists` names, for each split, the trials that its blend may draw on.
     """
     blends = [
-        _fit_blend({n: trials[n].proba(split) for n in shortlist}, held, split, least_gain)
+        _fit_blend({n: trials[n].proba(split) for n in shortlist}, held, split, price)
         for split, shortlist in enumerate(shortlists)
     ]
     rules = fit_rules(goal, [proba for _, _, proba in blends], held)
@@ -85,11 +85,11 @@ def cross_fit(
 
 
 def cross_fit_one(trial: Calibrated, held: HeldOut, goal: Goal) -> tuple[list[Recipe], Predictions]:
-    return cross_fit({0: trial}, [[0]] * len(held.splits), held, goal)
+    return cross_fit({0: trial}, [[0]] * len(held.splits), held, goal, Price())
 
 
 def _fit_blend(
-    probas: Mapping[int, np.ndarray], held: HeldOut, split: int, least_gain: float
+    probas: Mapping[int, np.ndarray], held: HeldOut, split: int, price: Price
 ) -> tuple[dict[int, float], Calibration | None, np.ndarray]:
     """One split's weights and final calibration, and the probabilities that they give.
 
@@ -99,7 +99,9 @@ def _fit_blend(
     fitted, shares = held.splits[split][0], np.ones(1)
     if len(probas) > 1:
         truth = np.array([proba[fitted, held.y[fitted]] for proba in probas.values()])
-        shares = greedy_weights(truth, held.weight_for(held.pasts[split], fitted), least_gain)
+        shares = greedy_weights(
+            truth, held.weight_for(held.pasts[split], fitted), price, list(probas)
+        )
     weights = {n: float(share) for n, share in zip(probas, shares, strict=True) if share}
     mixed = np.sum([share * probas[number] for number, share in weights.items()], axis=0)
     if len(weights) == 1 and not held.ordered:

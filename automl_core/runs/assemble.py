@@ -9,6 +9,7 @@ from automl_core.components.registry import DISTRIBUTION
 from automl_core.history.recall import Recall
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.explain import Background
+from automl_core.prediction.single import narrowed
 from automl_core.prediction.state import Member, PipelineState, Roles
 from automl_core.recipe.goal import Goal
 from automl_core.recipe.recipe import Recipe
@@ -20,7 +21,8 @@ from automl_core.trials.record import features_of
 
 def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
     task, settings = run.task, run.settings
-    kept = slice(-1, None) if task.ordered else slice(None)
+    # Under `--order`, and in a distilled run, one last model has learnt from all the rows.
+    kept = slice(-1, None) if task.ordered or run.manifest.teacher else slice(None)
     sources = {(each.kind, each.name): each.source for each in run.manifest.plugins}
     members = []
     for number, weight in sorted(recipe.weights.items(), key=lambda pair: -pair[1]):
@@ -45,34 +47,32 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
         )
     positives = [task.class_names[code] for code in goal.positives]
     used = [DISTRIBUTION, *(source for member in members for source in member.sources)]
-    return Pipeline(
-        PipelineState(
-            libraries=pinned(dict.fromkeys(used)),
-            schema=Schema.from_state(task.schema),
-            labels=Labels.from_state(task.labels),
-            conventions=task.conventions,
-            encoders=run.encoders[kept],
-            members=members,
-            steps=run.steps(fold for member in members for fold in member.steps),
-            final=recipe.final,
-            averages_first=False,
-            recall=Recall.from_state(task.recall) if task.recall else None,
-            rule=recipe.rule.matrix,
-            least_loss=recipe.rule.least_loss,
-            stakes=run.stakes[0] if run.stakes else None,
-            background=Background.fit(task, run.held.shares),
-            audited=_audited_classes(task.class_counts, goal),
-            objective=replace(
-                goal.objective, positive=positives if positives[1:] else positives[0]
-            ),
-            roles=Roles(
-                target=settings.target,
-                group=settings.group,
-                weight=settings.weight,
-                order=settings.order,
-            ),
-        )
+    state = PipelineState(
+        libraries=pinned(dict.fromkeys(used)),
+        schema=Schema.from_state(task.schema),
+        labels=Labels.from_state(task.labels),
+        conventions=task.conventions,
+        encoders=run.encoders[kept],
+        members=members,
+        steps=run.steps(fold for member in members for fold in member.steps),
+        final=recipe.final,
+        averages_first=False,
+        recall=Recall.from_state(task.recall) if task.recall else None,
+        rule=recipe.rule.matrix,
+        least_loss=recipe.rule.least_loss,
+        stakes=run.stakes[0] if run.stakes else None,
+        background=Background.fit(task, run.held.shares),
+        audited=_audited_classes(task.class_counts, goal),
+        objective=replace(goal.objective, positive=positives if positives[1:] else positives[0]),
+        roles=Roles(
+            target=settings.target,
+            group=settings.group,
+            weight=settings.weight,
+            order=settings.order,
+        ),
     )
+    columns = run.records[members[0].trial].columns
+    return Pipeline(narrowed(state, columns) if columns else state)
 
 
 def _audited_classes(class_counts: np.ndarray, goal: Goal) -> list[int]:
@@ -84,6 +84,9 @@ def _audited_classes(class_counts: np.ndarray, goal: Goal) -> list[int]:
 def fold_pipelines(run: Run, pipeline: Pipeline) -> list[Pipeline]:
     """The run's pipeline with each fold's models alone, to apply to the rows that it held out."""
     state = pipeline.state
+    if run.records[state.members[0].trial].columns:  # Each fold has chosen from all the columns.
+        background = Background.fit(run.task, run.held.shares)
+        state = replace(state, schema=Schema.from_state(run.task.schema), background=background)
     models = {member.trial: run.models(member.trial) for member in state.members}
 
     def of_fold(fold: int) -> Pipeline:

@@ -115,12 +115,17 @@ class Run:
             entries = [(entry.spec, entry.source) for entry in local_plugins]
             self._write(self.folder / "plugins.pickle", dumps_with_file_names(entries))
 
-    def copy_to(self, other: "Run") -> None:
-        """Give another folder this run's data and trials, but neither manifest nor outputs."""
+    def copy_to(self, other: "Run", steps: Iterable[str] | None = None) -> None:
+        """Give another folder this run's data and trials, but neither manifest nor outputs.
+
+        With `steps`, it gets only those fitted feature steps in place of the trials.
+        """
+        other._trials.mkdir(exist_ok=True)
+        trials = self._trials.glob("[!.]*") if steps is None else map(self._step_file, set(steps))
         if self._checksums.path.exists():
             shutil.copyfile(self._checksums.path, other._checksums.path)
         paths = [self.folder / name for name in claim.SHARED_FILES]
-        for path in (*paths, *self.task_folder.iterdir(), *self._trials.glob("[!.]*")):
+        for path in (*paths, *self.task_folder.iterdir(), *trials):
             if path.is_file():
                 copy = other.folder / path.relative_to(self.folder)
                 copy.parent.mkdir(exist_ok=True)

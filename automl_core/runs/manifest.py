@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from automl_core.components.registry import Entry
 from automl_core.formats import Stored, stamped, upgraded
 from automl_core.settings import Settings
 
@@ -17,6 +18,16 @@ class Component:
     version: str | None
     memorises: bool
 
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        return cls(
+            kind=entry.spec.kind,
+            name=entry.spec.name,
+            source=entry.source,
+            version=entry.version,
+            memorises=getattr(entry.spec, "memorises", False),
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Inherited:
@@ -30,13 +41,17 @@ class Inherited:
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
-    """`only_trial` is set in a run that `retune --trial` reduced to one trial."""
+    """`only_trial` is set in a run that `retune --trial` reduced to one trial.
+
+    `teacher` is set in a distilled run, to the `estimate` and `blend` of the run that taught it.
+    """
 
     settings: Settings
     plugins: list[Component]
     inherited: list[Inherited]
     data_hash: str
     only_trial: int | None = None
+    teacher: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)  # For the user, on how the search went.
 
     @property

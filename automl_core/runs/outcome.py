@@ -12,6 +12,7 @@ import numpy as np
 from automl_core.components.registry import Registry
 from automl_core.components.scoring import Predictions
 from automl_core.errors import InputError, SearchError
+from automl_core.recipe.blend import Price
 from automl_core.recipe.estimate import Bootstrap
 from automl_core.recipe.goal import Goal
 from automl_core.recipe.heldout import HeldOut
@@ -23,8 +24,9 @@ from automl_core.system.shell import quoted
 from automl_core.table import Labels
 from automl_core.trials.record import Record
 
-# How many trials a blend may draw on, and by what share a member must lower its loss.
-_USUAL_BLEND, _THOROUGH_BLEND = (16, 0.001), (32, 0.0002)
+# How many trials a blend may draw on, and by what share its loss must fall: for any one member,
+# and for twice the time at prediction.
+_USUAL_BLEND, _THOROUGH_BLEND = (16, 0.001, 0.003), (32, 0.0002, 0.001)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +48,17 @@ def conclude(run: Run, goal: Goal, only: int | None = None) -> Outcome:
     """Blend the run's trials; or take the best alone, or trial number `only`."""
     if not run.complete:
         raise _no_trial(run)
-    recipe, predictions = _cross_fit(run, goal, only, run.held, run.calibrated)
+    (*_, recipe), predictions = _cross_fit(run, goal, only, run.held, run.calibrated)
     if recipe.rule.best_floor is not None:
         raise _unmet_floor(run, goal, only, recipe.rule.best_floor)
     bootstrap = Bootstrap.of(run.held)
     estimate = bootstrap.estimate(list(goal.reported.values()), predictions)
     return Outcome(recipe, predictions, estimate, bootstrap.class_intervals(predictions))
+
+
+def split_recipes(run: Run, goal: Goal) -> list[Recipe]:
+    """For each of `HeldOut.splits`, the recipe that is chosen without the rows that it scores."""
+    return _cross_fit(run, goal, run.manifest.only_trial, run.held, run.calibrated)[0]
 
 
 def replayed(run: Run, goal: Goal) -> Predictions:
@@ -65,16 +72,19 @@ def replayed(run: Run, goal: Goal) -> Predictions:
 
 def _cross_fit(
     run: Run, goal: Goal, only: int | None, held: HeldOut, calibrated: Callable[[int], Calibrated]
-) -> tuple[Recipe, Predictions]:
+) -> tuple[list[Recipe], Predictions]:
     records = _savable(run) if only is None else [run.records[only]]
-    size, least_gain = _THOROUGH_BLEND if run.settings.thorough else _USUAL_BLEND
-    shortlists = [
-        _shortlist(records, split, size) if run.settings.blend else _winner(records, split)
-        for split in range(len(held.splits))
-    ]
+    size, least_gain, per_doubling = _THOROUGH_BLEND if run.settings.thorough else _USUAL_BLEND
+    price = Price(least_gain, per_doubling, {record.trial: record.cost for record in records})
+
+    def shortlist(split: int) -> list[int]:
+        if run.manifest.teacher:
+            return [min(records, key=lambda r: r.losses[split] * price.factor(r.cost)).trial]
+        return _shortlist(records, split, size) if run.settings.blend else _winner(records, split)
+
+    shortlists = list(map(shortlist, range(len(held.splits))))
     trials = {number: calibrated(number) for number in set().union(*shortlists)}
-    recipes, predictions = cross_fit(trials, shortlists, held, goal, least_gain)
-    return recipes[-1], predictions
+    return cross_fit(trials, shortlists, held, goal, price)
 
 
 def _no_trial(run: Run) -> SearchError:

@@ -43,7 +43,8 @@ def summarise(run: Run, goal: Goal, outcome: Outcome, pipeline: Pipeline) -> dic
         "flag_rate": flag_rate(goal.positives)(outcome.predictions),
         "period": _period(run),
         "blend": [{key: getattr(m, key) for key in _MEMBER_KEYS} for m in pipeline.state.members],
-        "blended": run.settings.blend,
+        "blended": run.settings.blend and not run.manifest.teacher,
+        "teacher": run.manifest.teacher,
         "trials": {
             status: sum(record.status == status for record in records)
             for status in ("complete", "failed", "skipped")

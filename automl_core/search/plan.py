@@ -139,16 +139,7 @@ class Plan:
             *space.models.values(),
             metric,
         )
-        return [
-            Component(
-                kind=spec.kind,
-                name=spec.name,
-                source=self.registry.entry(spec).source,
-                version=self.registry.entry(spec).version,
-                memorises=getattr(spec, "memorises", False),
-            )
-            for spec in specs
-        ]
+        return [Component.of(self.registry.entry(spec)) for spec in specs]
 
     def start_pool(self, cluster: Any = None, debug: bool = False) -> Pool:
         """Start the workers, each importing its first model while the caller reads the table.

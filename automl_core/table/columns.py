@@ -234,11 +234,16 @@ class Date(Column):
         return {f"{self.name} ({part})": 0 for part in self.parts}
 
     def read(self, cells: pd.Series) -> Reading:
+        seconds = self.read_seconds(cells)
+        return seconds._replace(values=self._parts_of(seconds.values[:, 0]))
+
+    def read_seconds(self, cells: pd.Series) -> Reading:
+        """Since 1970, before `missing` ones are taken out."""
         if dates.holds_dates(cells):
-            return Reading(self._parts_of(dates.to_seconds(cells)), {})
+            return Reading(dates.to_seconds(cells)[:, None], {})
         places, texts = spellings(cells)
         seconds = dates.parse_dates(texts, dates.day_order(cells, texts, self.day_first))
-        return Reading(self._parts_of(seconds[places]), self._misfits(places, texts, seconds))
+        return Reading(seconds[places, None], self._misfits(places, texts, seconds))
 
     def _parts_of(self, seconds: np.ndarray) -> np.ndarray:
         gaps = np.isnan(seconds)

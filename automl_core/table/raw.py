@@ -27,9 +27,17 @@ def _texts(cells: pd.Series) -> Texts:
 
 
 def order_day(columns: Sequence[Column], cells_of: CellsOf) -> np.ndarray | None:
-    """The `--order` date, which alone lacks its time, if there is another date to compare with."""
+    date = order_date(columns)
+    return None if date is None else date.encode(cells_of(date))[:, 0]
+
+
+def order_date(columns: Sequence[Column]) -> Date | None:
+    """The `--order` date, which alone lacks its time, if there is another date to compare with.
+
+    It is given as a column of that time alone.
+    """
     dates = [column for column in columns if isinstance(column, Date)]
     timeless = [column for column in dates if "time" not in column.parts]
     if not timeless or len(dates) < 2:
         return None
-    return replace(timeless[0], parts=["time"]).encode(cells_of(timeless[0]))[:, 0]
+    return replace(timeless[0], parts=["time"])

@@ -19,6 +19,8 @@ class Record:
         sampled: The class totals that reached the model in its last fit.
         steps: Per fold, the names under which the run stores its fitted feature steps.
         added: How many columns those add to a fold, at most.
+        columns: For a student under `--max-columns`, the only ones that its last model reads.
+        cost: About the microseconds that its models take for a row, by `ModelSpec.cost_of`.
         recalls: Per class, under the trial's own decision rule.
         missing: Why a metric has no entry in `scores`.
         calibrations, losses, merits: Per `HeldOut.splits`: its calibration; its log loss and its
@@ -40,6 +42,8 @@ class Record:
     sampled: list[float] = field(default_factory=list)
     steps: list[list[str]] = field(default_factory=list)
     added: int = 0
+    columns: list[str] = field(default_factory=list)
+    cost: float = 0.0
     panels: list[dict[str, Any]] = field(default_factory=list)
     scores: dict[str, float] = field(default_factory=dict)
     recalls: list[float | None] = field(default_factory=list)

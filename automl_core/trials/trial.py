@@ -144,7 +144,9 @@ class Trial:
             panels = panels_of(predictors[last], shown, bench.task.class_names)
             record = replace(record, panels=[_plain(asdict(panel)) for panel in panels])
         steps = {each.name: each.stored for fold in by_fold for each in fold}
-        return Result(record, proba, [cloudpickle.dumps(each) for each in predictors], steps)
+        models = [cloudpickle.dumps(each) for each in predictors]
+        saved = models[-1:] if bench.task.ordered else models
+        return Result(replace(record, cost=self.model.cost_of(saved)), proba, models, steps)
 
 
 def scored(record: Record, calibrated: Calibrated, held: HeldOut, goal: Goal) -> Record:
@@ -173,14 +175,14 @@ def _out_of_fold(predictors: list[Predictor], bench: Workbench, added: Added) ->
     task = bench.task
     return np.concatenate(
         [
-            _checked_proba(predictors[fold], batch, task.n_classes)
+            checked_proba(predictors[fold], batch, task.n_classes)
             for fold in range(task.n_folds)
             for batch in bench.validation(fold, added)
         ]
     )
 
 
-def _checked_proba(predictor: Predictor, X: Features, n_classes: int) -> np.ndarray:
+def checked_proba(predictor: Predictor, X: Features, n_classes: int) -> np.ndarray:
     proba = np.asarray(predictor.predict_proba(X), dtype=float)
     if proba.shape != (len(X), n_classes):
         raise ValueError(f"predict_proba gave shape {proba.shape}, not {(len(X), n_classes)}")

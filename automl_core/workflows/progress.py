@@ -1,12 +1,10 @@
-"""A search's progress: one live line in a terminal or a notebook, and plain lines in a log."""
+"""Progress: one live line in a terminal or a notebook, and plain lines in a log."""
 
 import math
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from multiprocessing import parent_process
-from threading import current_thread, main_thread
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 from automl_core.system.terminal import printable
@@ -15,24 +13,45 @@ if TYPE_CHECKING:
     from automl_core.search.driver import Progress
 
 Report = Callable[["Progress"], None]
+Show = Callable[[str, bool], None]  # Takes a text, and whether it must not be skipped.
 
 _BEFORE_TRIALS = "Reading the table"
 _UPDATES_A_SECOND = 5
+_SECONDS_BETWEEN_LINES = 5
 
 
 @contextmanager
 def show_progress(live: bool = True, log: bool = True) -> Iterator[Report]:
     """A `live` line where someone is watching. Otherwise, with `log`, a line for each trial."""
-    # Fits side by side, as under `cross_val_score(n_jobs=4)`, would write over each other's line.
-    live = live and parent_process() is None and current_thread() is main_thread()
-    if live and _in_notebook():
-        with _notebook_line() as report:
-            yield report
-    elif live and sys.stderr is not None and sys.stderr.isatty():
-        with _terminal_line() as report:
-            yield report
+    if live and (line := _live_line()):
+        with line(_BEFORE_TRIALS) as show:
+            yield lambda progress: show(_standing(progress), progress.latest is not None)
     else:
         yield _log if log else lambda progress: None
+
+
+@contextmanager
+def show_status(first: str, live: bool = True, log: bool = True) -> Iterator[Callable[[str], None]]:
+    """`show_progress` for other work. A log gets a line every few seconds."""
+    if live and (line := _live_line()):
+        with line(first) as show:
+            yield lambda text: show(text, False)
+        return
+    logged_at = time.monotonic()
+
+    def write(text: str) -> None:
+        nonlocal logged_at
+        if log and time.monotonic() - logged_at > _SECONDS_BETWEEN_LINES:
+            logged_at = time.monotonic()
+            print(text, file=sys.stderr, flush=True)
+
+    yield write
+
+
+def _live_line() -> Callable[[str], AbstractContextManager[Show]] | None:
+    if _in_notebook():
+        return _notebook_line
+    return _terminal_line if sys.stderr is not None and sys.stderr.isatty() else None
 
 
 def _in_notebook() -> bool:
@@ -42,28 +61,28 @@ def _in_notebook() -> bool:
 
 
 @contextmanager
-def _terminal_line() -> Iterator[Report]:
+def _terminal_line(first: str) -> Iterator[Show]:
     from rich.console import Console
     from rich.text import Text
 
     console = Console(stderr=True)
-    with console.status(_BEFORE_TRIALS, refresh_per_second=_UPDATES_A_SECOND) as status:
-        yield lambda progress: status.update(Text(_standing(progress)))
+    with console.status(first, refresh_per_second=_UPDATES_A_SECOND) as status:
+        yield lambda text, _: status.update(Text(text))
 
 
 @contextmanager
-def _notebook_line() -> Iterator[Report]:
+def _notebook_line(first: str) -> Iterator[Show]:
     """One output that is updated in place, which needs no widgets. It ends empty."""
     from IPython.display import display
 
-    output = display({"text/plain": _BEFORE_TRIALS}, raw=True, display_id=True)
+    output = display({"text/plain": first}, raw=True, display_id=True)
     shown_at = -math.inf
 
-    def show(progress: "Progress") -> None:
+    def show(text: str, urgent: bool) -> None:
         nonlocal shown_at
-        if progress.latest or time.monotonic() - shown_at > 1 / _UPDATES_A_SECOND:
+        if urgent or time.monotonic() - shown_at > 1 / _UPDATES_A_SECOND:
             shown_at = time.monotonic()
-            output.update({"text/plain": _standing(progress)}, raw=True)
+            output.update({"text/plain": text}, raw=True)
 
     try:
         yield show

@@ -12,6 +12,8 @@ _ALL_PAIRS = 10_000  # For those that find the neighbours of every row, not only
 _FOREST_ROWS, _LINEAR_ROWS = 10_000, 20_000
 # A booster grows a tree for each class, and any other tree counts each class in every node.
 _TREES: dict[str, Any] = {"input": "native", "class_exponent": 0.8}
+# A row visits little of a large tree. A small tree of scikit-learn's is stored in few bytes.
+_LARGE_TREES, _MASKED_TREES, _PACKED_TREES = 0.012, 0.007, 0.15
 _GAINS = "automl_plugins.models.lightgbm_gains:column_gains"
 
 
@@ -31,6 +33,10 @@ def _sampler(name: str, target: str, summary: str, **options: Any) -> SamplerSpe
 
 def _model(name: str, target: str, summary: str, **options: Any) -> ModelSpec:
     return ModelSpec(**_tunable("model", name, target, summary), **options)
+
+
+def _student(target: str, by_default: bool = True) -> dict[str, Any]:
+    return {"student": f"automl_plugins.students.{target}", "default_student": by_default}
 
 
 def _metric(name: str, takes: Any, summary: str, maximize: bool = True, **rest: Any) -> MetricSpec:
@@ -77,20 +83,20 @@ def automl_samplers() -> list[SamplerSpec]:
 @hookimpl
 def automl_models() -> list[ModelSpec]:
     return [
-        _model("lightgbm", ".models.lightgbm:LightGBM", "Leaf-wise gradient boosting", **_TREES, column_gains=_GAINS),
-        _model("xgboost", ".models.xgboost:XGBoost", "Depth-wise gradient boosting", **_TREES),
-        _model("gbdt", ".models.trees:HistogramBoosting", "scikit-learn's histogram boosting", **_TREES),
-        _model("random_forest", ".models.trees:RandomForest", "Bagged trees", **_TREES, max_rows=_FOREST_ROWS),
-        _model("extra_trees", ".models.trees:ExtraTrees", "Trees with random thresholds", **_TREES, max_rows=_FOREST_ROWS),
+        _model("lightgbm", ".models.lightgbm:LightGBM", "Leaf-wise gradient boosting", **_TREES, column_gains=_GAINS, predict_cost=_MASKED_TREES, **_student("trees:TreeStudent")),
+        _model("xgboost", ".models.xgboost:XGBoost", "Depth-wise gradient boosting", **_TREES, predict_cost=_LARGE_TREES),
+        _model("gbdt", ".models.trees:HistogramBoosting", "scikit-learn's histogram boosting", **_TREES, predict_cost=_PACKED_TREES),
+        _model("random_forest", ".models.trees:RandomForest", "Bagged trees", **_TREES, predict_cost=_LARGE_TREES, max_rows=_FOREST_ROWS),
+        _model("extra_trees", ".models.trees:ExtraTrees", "Trees with random thresholds", **_TREES, predict_cost=_LARGE_TREES, max_rows=_FOREST_ROWS),
         _model("decision_tree", ".models.trees:DecisionTree", "One tree", **_TREES),
-        _model("logistic", ".models.linear:Logistic", "Logistic regression", max_rows=_LINEAR_ROWS),
+        _model("logistic", ".models.linear:Logistic", "Logistic regression", max_rows=_LINEAR_ROWS, **_student("equation:EquationStudent", by_default=False)),
         _model("gam", ".models.linear:SplineLogistic", "Logistic regression on splines", max_rows=_LINEAR_ROWS),
         _model("ordinal_lightgbm", ".models.ordinal:OrdinalLightGBM", "One booster for every cut between grades", **_TREES, needs_grades=True),
         _model("ordinal_gam", ".models.ordinal:OrdinalSplines", "Proportional odds on splines", max_rows=_LINEAR_ROWS, needs_grades=True),
         _model("svm", ".models.svm:SupportVectors", "Support vector machine with an RBF kernel", memorises=True, max_rows=_ALL_PAIRS // 2),
         _model("knn", ".models.neighbours:Neighbours", "Nearest neighbours", memorises=True, max_rows=_ALL_PAIRS),
         _model("naive_bayes", ".models.bayes:NaiveBayes", "Gaussian naive Bayes"),
-        _model("mlp", ".networks.learners:MLP", "Multi-layer perceptron"),
+        _model("mlp", ".networks.learners:MLP", "Multi-layer perceptron", **_student("network:NetworkStudent")),
         _model("resnet", ".networks.learners:ResNet", "Residual network (Zuo and Fan)"),
         _model("tabnet", ".networks.learners:TabNet", "Decision steps with sparse feature masks"),
         _model("llt", ".networks.learners:LLT", "TabNet with attention in each block (Yang et al.)"),
