@@ -107,10 +107,13 @@ class ModelSpec(TunableSpec):
         Its time grows as the number of classes to this power. Most models only widen their output.
     column_gains : str, default=None
         "module:name" of a quick `f(rows, columns, n_classes)` that gives the importance of those
-        native columns, by which any trial may select columns. `student`
-    is "module:name" of a `Student`, the small form of this model that `distil` can teach. Unless
-    it is a `default_student`, that is done only when `--model` names it.
-    `predict_cost` is about the microseconds that a row takes for each kB of the pickled model.
+        native columns, by which any trial may select columns.
+    student : str, default=None
+        "module:name" of a `Student`, the small form of this model that `distil` can teach.
+    default_student : bool, default=False
+        Whether `distil` teaches it when no model is named.
+    predict_cost : float, default=0.04
+        About the microseconds that a row takes for each kB of the pickled model.
 
     Examples
     --------

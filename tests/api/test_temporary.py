@@ -21,7 +21,7 @@ def own_temporary_folder(tmp_path, monkeypatch):
 
 def toy(**options):
     quick = {"models": ["centroid"], "samplers": ["none"], "n_trials": 1, "n_jobs": 1}
-    return AutoMLClassifier(plugins=[TOYS], **quick | options)
+    return AutoMLClassifier(plugins=[TOYS], features="none", **quick | options)
 
 
 def X_y():

@@ -9,6 +9,7 @@ from tests.commands import TOYS
 def fit(sampler, n_trials=10, **options):
     X = tables.mixed(120)
     options = {"models": ["prior", "centroid"], "samplers": ["none", "planted"], **options}
+    options |= {"features": "none", "debug": True}
     return AutoMLClassifier(
         plugins=[TOYS], optuna_sampler=sampler, n_trials=n_trials, folds=2, n_jobs=1, **options
     ).fit(X.drop(columns="label"), X["label"])
