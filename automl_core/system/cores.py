@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -67,6 +68,34 @@ def _binding(n_jobs: int | None) -> int | None:
 def without_openmp_threads() -> AbstractContextManager[Any]:
     """OpenMP's threads do not survive a fork: a child that calls on them waits for ever."""
     return _thread_pools(len(sys.modules)).limit(limits=1, user_api="openmp")
+
+
+class _WithoutBlasThreads:
+    """Prediction has a thread for each batch, and BLAS's own would only contend with those.
+
+    The setting is the whole process's, so the first thread to enter sets it and the last resets it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._limit = (
+                    _thread_pools(len(sys.modules)).select(user_api="blas").limit(limits=1)
+                )
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+without_blas_threads = _WithoutBlasThreads()
 
 
 @lru_cache(maxsize=1)

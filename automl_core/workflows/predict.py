@@ -1,7 +1,8 @@
 """Applying a saved pipeline to new files."""
 
+import time
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,14 +35,18 @@ def predict_file(
     sheet: str | None = None,
     encoding: str | None = None,
     history: tuple[Path, ...] = (),
+    report: Callable[[str], None] = lambda line: None,
 ) -> Iterator[pd.DataFrame]:
     """Batches of the kept columns, `prediction` and `p_<class>`, a row per input row."""
     names = pipeline.labels.names
     added = ["prediction", *(f"p_{name}" for name in names)]
     read = partial(read_batches, data, sheet, keep, encoding=encoding, trained=pipeline.trained)
     past = history_for(pipeline, history, read(), encoding)
+    rows, started = 0, time.monotonic()
     for batch, coded in pipeline.code_batches(read(), past):
         kept = kept_columns(batch, keep, beside=added)
         proba = pipeline.proba_of(coded)
         columns = [np.array(names, dtype=object)[pipeline.decide_codes(proba, batch)], *proba.T]
         yield kept.assign(**dict(zip(added, columns, strict=True)))
+        rows += len(batch)
+        report(f"{rows:,} rows predicted in {time.monotonic() - started:.0f} s")

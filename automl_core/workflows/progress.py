@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from automl_core.system.terminal import printable
 
@@ -63,11 +63,18 @@ def _in_notebook() -> bool:
 @contextmanager
 def _terminal_line(first: str) -> Iterator[Show]:
     from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
     from rich.text import Text
 
-    console = Console(stderr=True)
-    with console.status(first, refresh_per_second=_UPDATES_A_SECOND) as status:
-        yield lambda text, _: status.update(Text(text))
+    spinner = Spinner("dots", first, style="status.spinner")
+    options: dict[str, Any] = {
+        "console": Console(stderr=True),
+        "refresh_per_second": _UPDATES_A_SECOND,
+    }
+    # Standard output may be a pipe that takes the results, so it is left alone.
+    with Live(spinner, transient=True, redirect_stdout=False, **options):
+        yield lambda text, _: spinner.update(text=Text(text))
 
 
 @contextmanager
