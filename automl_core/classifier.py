@@ -32,9 +32,11 @@ from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import limited_cores
 from automl_core.system.signals import passing_signals_on
 from automl_core.task.given_folds import Split
+from automl_core.workflows.distil import distil
 from automl_core.workflows.drift import drift_rows
 from automl_core.workflows.evaluate import evaluate_rows
-from automl_core.workflows.progress import show_progress
+from automl_core.workflows.export import export
+from automl_core.workflows.progress import show_progress, show_status
 from automl_core.workflows.retune import retune
 from automl_core.workflows.search import Session, search
 
@@ -370,6 +372,50 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
             )
             other.set_params(**vars(facts.run.settings.objective))
             return other._adopt(facts, Plan.of(facts.run))
+
+    def distil(
+        self,
+        *,
+        out: PathLike | None = None,
+        model: str | None = None,
+        max_columns: int | None = None,
+        time_budget: float | None = None,
+    ) -> Self:
+        """A fitted copy whose pipeline is one small model, taught by this one's.
+
+        Its `summary_` has its own estimate, and its teacher's under "teacher".
+
+        Parameters
+        ----------
+        out : str or path, default=None
+            A new or empty folder for the copy's run. It is temporary if not given.
+        model : {"mlp", "lightgbm", "logistic"}, default=None
+            The kind of student: the better of the first two if not given. The equation of
+            "logistic" is written to `equation.txt` in the copy's `run_`.
+        max_columns : int, default=None
+            The copy reads at most this many columns, which are chosen inside the folds.
+        time_budget : float, default=None
+            Seconds for the whole of it: 60 if not given.
+
+        Returns
+        -------
+        other : AutoMLClassifier
+        """
+        started, run = time.monotonic(), self._run()
+        other = type(self)(**self.get_params(deep=False) | {"out": out})
+        progress = show_status("Opening the run", live=self.verbose != 0, log=bool(self.verbose))
+        with limited_cores(self.n_jobs), progress as report:
+            choices = (model, max_columns, time_budget)
+            facts = distil(run, other._folder(), *choices, started=started, report=report)
+            return other._adopt(facts, Plan.of(facts.run))
+
+    def export(self, out: PathLike) -> Path:
+        """Write a result of `distil` as one ONNX graph, from raw columns to decision.
+
+        The graph is first checked against the pipeline. It holds the names of category levels.
+        """
+        export(self._run(), Path(out))
+        return Path(out)
 
     def predict(self, X: Any, history: Any = None) -> np.ndarray:
         """Each row's label by the decision rule, which need not be its most probable class."""

@@ -9,8 +9,10 @@ import cloup
 
 from automl_core.cli.audit import audit
 from automl_core.cli.compare import compare
+from automl_core.cli.distil import distil
 from automl_core.cli.drift import drift
 from automl_core.cli.evaluate import evaluate
+from automl_core.cli.export import export
 from automl_core.cli.leaderboard import leaderboard
 from automl_core.cli.plugins import plugins
 from automl_core.cli.predict import predict
@@ -37,6 +39,7 @@ def automl() -> None:
 automl.section("Train", search, resume, retune)
 automl.section("Look", leaderboard, report, evaluate, compare)
 automl.section("Use", predict, audit, drift)
+automl.section("Ship", distil, export)
 automl.section("Extend", plugins)
 
 

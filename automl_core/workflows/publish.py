@@ -10,6 +10,7 @@ from automl_core.prediction.promise import Promise
 from automl_core.prediction.scores import scores_of
 from automl_core.recipe.goal import Goal
 from automl_core.report.facts import Facts
+from automl_core.runs.equation import FILE_NAME, equation_text
 from automl_core.runs.folder import Run
 from automl_core.runs.leaderboard import Leaderboard, as_table
 from automl_core.runs.outcome import Outcome, save_predictions
@@ -29,6 +30,8 @@ def publish(
         joblib.dump(pipeline, file)
     pins = "".join(f"{name}=={version}\n" for name, version in pipeline.state.libraries.items())
     write_bytes(run.folder / "requirements.txt", pins.encode())
+    if equation := equation_text(run, pipeline):
+        write_bytes(run.folder / FILE_NAME, equation.encode(errors="replace"))
     save_predictions(run, outcome.predictions)
     write_json(run.summary_path, summary)
     run.wrote(run.summary_path, run.folder / "predictions.npz")

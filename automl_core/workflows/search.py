@@ -91,6 +91,8 @@ def resume(run: Run, session: Session, seconds: float | None, n_trials: int | No
     with run.locked():
         settings = run.settings
         replace(settings, time_budget=seconds, n_trials=n_trials)  # Refuses bad values.
+        if run.manifest.teacher is not None:
+            raise InputError(f"{run.folder} is distilled. Distil the run it came from again.")
         if run.manifest.only_trial is not None:
             raise InputError(f"{run.folder} holds one chosen trial. Resume the run it came from.")
         if seconds is None and n_trials is None:
