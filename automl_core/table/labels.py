@@ -14,15 +14,13 @@ import numpy as np
 import pandas as pd
 
 from automl_core.errors import InputError, unknown_name
-from automl_core.table.cells import GAPS, as_text, fold, spellings, typed_objects
+from automl_core.table.cells import GAPS, as_text, fold, spellings
+from automl_core.table.label_types import are_plain, typed_labels
 from automl_core.table.limits import MAX_CLASSES, check_cell_length
 from automl_core.table.names import listed
 from automl_core.table.numbers import level_key, parse_number
-from automl_core.table.origin import FROM_TEXT
 
 NO_LABEL = -1
-_WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,17})")
-_DECIMAL = re.compile(r"[-+]?(0|[1-9]\d{0,14})([.,]\d+)?(e[-+]\d+)?")
 _POINT_ZERO = re.compile(r"^(-?\d+)[.,]0+$")
 _FEW_VALUES = 20
 _STRAY_MARKS = ".,;'\" "
@@ -67,7 +65,7 @@ class Labels:
         kept = {text: size for text, size in sizes.items() if size >= (min_class_rows or 0)}
         _check_no_near_twins(cells.name, sizes)
         _check_sizes(cells, kept, bool(left_out), unlabelled_rows)
-        classes = _typed(list(kept), cells)
+        classes = typed_labels(list(kept), cells)
         try:
             order = np.argsort(classes, kind="stable")
         except TypeError:  # Such labels as the members of an Enum have no order.
@@ -75,7 +73,7 @@ class Labels:
         texts = [list(kept)[place] for place in order]
         unlabelled = texts.index(unlabelled_as) if unlabelled_as in texts else NO_LABEL
         return cls(
-            classes[order], left_out, unlabelled, missing, () if _is_plain(classes) else texts
+            classes[order], left_out, unlabelled, missing, () if are_plain(classes) else texts
         )
 
     @cached_property
@@ -176,11 +174,6 @@ class Labels:
         return cls(classes, *plain, texts, state.get("ranks", ()))
 
 
-def _is_plain(classes: np.ndarray) -> bool:
-    """Whether JSON can hold these labels."""
-    return classes.dtype.kind in "biuf" or all(type(label) is str for label in classes)
-
-
 def _key(text: str) -> str:
     """One key for all spellings of a label. Unlike a feature's levels, 01 and 1 stay apart."""
     return _POINT_ZERO.sub(r"\1", fold(text))
@@ -270,43 +263,3 @@ def _check_sizes(cells: pd.Series, sizes: dict[str, int], cut: bool, unlabelled_
             f"{subject.format(listed(single))} only 1 row, too few to both learn and score."
             f"{doubt} Add rows, or leave such classes out with --min-class-rows 2."
         )
-
-
-def _typed(texts: list[str], cells: pd.Series) -> np.ndarray:
-    """Labels in the column's own type, or for a text file in the type that pandas would give."""
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        cells = cells.cat.categories.to_series()
-    dtype = typed_objects(cells).dtype
-    dtype = getattr(dtype, "numpy_dtype", dtype)
-    guess = dtype.kind not in "biuf" and cells.attrs.get(FROM_TEXT, False)
-    folded = [fold(text) for text in texts]
-    typed = None
-    if dtype.kind == "b" and set(map(level_key, texts)) <= {"0", "1"}:
-        typed = np.array([level_key(text) == "1" for text in texts])
-    elif guess and set(folded) <= {"true", "false"}:
-        typed = np.array([text == "true" for text in folded])
-    elif guess and all(map(_WHOLE.fullmatch, folded)):
-        typed = np.array([int(text) for text in folded])
-    elif dtype.kind in "iu" and all(text.lstrip("-").isdecimal() for text in folded):
-        typed = np.array([int(text) for text in folded])
-        typed = typed.astype(dtype) if (typed.astype(dtype) == typed).all() else typed
-    elif (guess or dtype.kind == "f") and all(map(_DECIMAL.fullmatch, folded)):
-        values = [float(text.replace(",", ".")) for text in folded]
-        typed = np.array(values, dtype=None if guess else dtype)
-    # As numbers, the codes 1.1 and 1.10 would be one class.
-    if typed is None or len(np.unique(typed)) < len(texts):
-        return _own_objects(texts, cells)
-    return typed
-
-
-def _own_objects(texts: list[str], cells: pd.Series) -> np.ndarray:
-    """The first cell that each text spells: bytes, a date, a Decimal or whatever else it is."""
-    if isinstance(cells.dtype, pd.StringDtype) or cells.dtype.kind in "biuf":
-        return np.array(texts, dtype=object)
-    places, spelt = spellings(cells)
-    firsts = cells.iloc[np.unique(places, return_index=True)[1]]
-    own = dict(zip(spelt, firsts.tolist(), strict=True))
-    if cells.dtype.kind in "mM" and isinstance(cells.dtype, np.dtype) and own.keys() >= set(texts):
-        return pd.Series([own[text] for text in texts], dtype=cells.dtype).to_numpy()
-    labels = (own.get(text, text) for text in texts)
-    return np.fromiter((str(each) if type(each) is np.str_ else each for each in labels), object)
