@@ -17,7 +17,8 @@ def print_closing(facts: "Facts") -> None:
     from automl_core.runs.leaderboard import BLEND
 
     run, summary = facts.run, facts.summary
-    say(f"What to expect on new rows (the positive class is {summary['positive']})")
+    when = "in the next period" if summary.get("period") else "on new rows"
+    say(f"What to expect {when} (the positive class is {summary['positive']})")
     print_scores(summary)
     if split := summary.get("known_and_new"):
         _print_known_and_new(split)
@@ -32,6 +33,7 @@ def print_closing(facts: "Facts") -> None:
     say()
     members = (f"{m['weight']:.0%} {m['sampler']}+{m['model']}" for m in summary["blend"])
     say(f"Pipeline: {', '.join(members)}")
+    _print_record(summary)
     if encoding := summary.get("encoding"):
         advice = "" if encoding.startswith("utf") else " (if that is wrong, give --encoding)"
         say(f"Encoding: {encoding}{advice}")
@@ -47,6 +49,17 @@ def print_closing(facts: "Facts") -> None:
     say()
     say(f"Report: {run.report_path}")
     say(f"Saved in {folder}. Next: automl predict {folder} NEW_ROWS.csv")
+
+
+def _print_record(summary: dict[str, Any]) -> None:
+    from automl_core.report.facts import time_text
+
+    if (threshold := summary["threshold"]) is not None:
+        say(f"Threshold: {threshold:.3g}, which flags {100 * summary['flag_rate']:.3g}% of rows")
+    if period := summary["period"]:
+        first, last, scored = (time_text(period[key]) for key in ("first", "last", "scored_from"))
+        say(f"Period: {first} to {last}, scored from {scored}")
+    say(f"Seed: {summary['seed']}. Data hash: {summary['data_hash'][:12]}")
 
 
 def _print_known_and_new(split: dict[str, Any]) -> None:

@@ -59,8 +59,8 @@ def level(raw: np.ndarray, held: HeldOut) -> np.ndarray:
     if held.replay or (np.abs(offsets).max() < 0.002 and not held.ordered):
         return raw
     logs = np.log(raw + np.float64(_LEAST_FLOOR))
-    if held.timeline:
-        shifts = _shifts_from_next_period(raw, held, held.timeline.prior)
+    if held.forecasts:
+        shifts = _shifts_from_next_period(raw, held, held.forecasts.prior)
     else:
         response = _centred(np.add.reduceat(logs, starts) / sizes[:, None])
         shifts = offsets * np.clip((offsets[present] * response).sum() / (offsets**2).sum(), 0, 1)

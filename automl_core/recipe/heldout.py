@@ -13,7 +13,7 @@ from automl_core.task.task import Task
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
+class Forecasts:
     """What `--order` adds to the held-out rows.
 
     Attributes:
@@ -71,7 +71,7 @@ class HeldOut:
     weight: np.ndarray
     unit: np.ndarray
     priors: np.ndarray
-    timeline: Timeline | None
+    forecasts: Forecasts | None
     replay: bool = False
     stake: np.ndarray | None = None
 
@@ -93,12 +93,12 @@ class HeldOut:
             weight=multiplicity[row].astype(float) * weight[row],
             unit=task.unit[row],
             priors=np.array([total / total.sum() for total in totals]),
-            timeline=Timeline.of(task, row, weight) if task.ordered else None,
+            forecasts=Forecasts.of(task, row, weight) if task.ordered else None,
         )
 
     @property
     def ordered(self) -> bool:
-        return self.timeline is not None
+        return self.forecasts is not None
 
     @cached_property
     def repeats(self) -> float:
@@ -107,7 +107,7 @@ class HeldOut:
     @cached_property
     def outlook(self) -> Outlook:
         """What to expect of new rows: under `--order`, of those of the next period."""
-        return self.timeline.outlooks[-1] if self.timeline else self._steady(slice(None))
+        return self.forecasts.outlooks[-1] if self.forecasts else self._steady(slice(None))
 
     @property
     def shares(self) -> np.ndarray:
@@ -123,7 +123,7 @@ class HeldOut:
         """
         pairs = []
         for block in np.unique(self.block):
-            others = self.timeline.known_from <= block if self.timeline else self.block != block
+            others = self.forecasts.known_from <= block if self.forecasts else self.block != block
             if others.any():
                 pairs.append((np.flatnonzero(others), np.flatnonzero(self.block == block)))
         return [*pairs, (np.arange(len(self.y)), np.arange(0))]
@@ -136,10 +136,10 @@ class HeldOut:
     @cached_property
     def aims(self) -> list[Outlook]:
         """Per split, what its recipe expects of the rows that it will meet."""
-        if not (self.timeline and self.replay):
+        if not (self.forecasts and self.replay):
             return [self.outlook] * len(self.splits)
         blocks = [self.block[scored[0]] for _, scored in self.splits[:-1]]
-        return [*(self.timeline.outlooks[block] for block in blocks), self.outlook]
+        return [*(self.forecasts.outlooks[block] for block in blocks), self.outlook]
 
     @cached_property
     def pasts(self) -> list[Outlook]:

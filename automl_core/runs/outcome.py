@@ -152,10 +152,12 @@ def _unmet_floor(run: Run, goal: Goal, only: int | None, best: float) -> InputEr
 
 def save_predictions(run: Run, predictions: Predictions) -> None:
     with atomic_file(run.folder / "predictions.npz") as file:
-        np.savez(file, proba=predictions.proba, decided=predictions.decided)
+        np.savez(file, proba=predictions.proba, decided=predictions.decided, forecast=True)
 
 
 def load_predictions(run: Run) -> Predictions:
     """The finished run's `Outcome.predictions`."""
     with run.reading_output(run.folder / "predictions.npz") as file, np.load(file) as stored:
-        return run.held.predictions(stored["proba"], stored["decided"])
+        # Format 1 made no forecast, so its rows stand for their own periods.
+        held = run.held if "forecast" in stored else replace(run.held, replay=True)
+        return held.predictions(stored["proba"], stored["decided"])
