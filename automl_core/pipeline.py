@@ -23,7 +23,7 @@ from automl_core.prediction.word_weights import word_weights
 from automl_core.recipe.money import decide_by_loss
 from automl_core.recipe.rule import decide
 from automl_core.spelling import methods_name_parameters
-from automl_core.system.cores import core_count, without_blas_threads, without_openmp_threads
+from automl_core.system.cores import core_count, single_threaded_libraries
 from automl_core.system.integrity import DamagedFile, sealed, unsealed
 from automl_core.system.shell import quoted
 from automl_core.system.versions import installed_version
@@ -308,13 +308,14 @@ class Pipeline:
     def proba_of(self, rows: Coded) -> np.ndarray:
         """For rows that are already coded, a column per class code: with grades, in their order."""
         size = max(64, _BATCH_CELLS // (rows.native.shape[1] + 10 + int(rows.characters) // 10))
-        with without_blas_threads:
+        with single_threaded_libraries():
             if len(rows) <= size:
                 return self._blend(rows)
             batches = [rows.take(slice(start, start + size)) for start in range(0, len(rows), size)]
             with ThreadPoolExecutor(core_count()) as threads:
                 return np.concatenate(list(threads.map(self._blend, batches)))
 
+    @single_threaded_libraries()
     def _blend(self, rows: Coded) -> np.ndarray:
         """Each fold's models are finished just as for its held-out rows, and then averaged."""
         state, shape = self.state, (-1, len(rows), len(self.state.rule))
@@ -322,11 +323,10 @@ class Pipeline:
             return np.zeros(shape[1:])
         views, mixed = Views(rows, state.encoders, self._steps), np.zeros(1)
         for member, predictors in zip(state.members, self._predictors, strict=True):
-            with without_openmp_threads():
-                raws = [
-                    each.predict_proba(views.of(fold, member.steps_of(fold)))
-                    for fold, each in enumerate(predictors)
-                ]
+            raws = [
+                each.predict_proba(views.of(fold, member.steps_of(fold)))
+                for fold, each in enumerate(predictors)
+            ]
             raw = np.mean(raws, axis=0) if state.averages_first else np.concatenate(raws)
             mixed = mixed + member.weight * member.calibration(np.maximum(raw, 0))
         return (state.final(mixed) if state.final else mixed).reshape(shape).mean(axis=0)

@@ -10,9 +10,10 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from automl_core import AutoMLClassifier, MetricSpec
+from automl_core.recipe.calibrate import Calibration
 from automl_core.system.cores import core_count
 from tests import tables
-from tests.commands import TOYS, refusal
+from tests.commands import TOYS, pipeline, refusal
 
 STORED = Path(__file__).with_name("stored") / "format-1"
 
@@ -62,6 +63,19 @@ def test_one_job_is_one_core_in_the_workers_and_in_the_caller(monkeypatch):
     monkeypatch.setattr(type(search.pipeline_), "predict_proba", lambda *_, **__: most_threads())
     assert search.predict_proba(X) == 1
     assert most_threads() == before > 1
+
+
+@pytest.mark.parametrize("rows", [10, 60_000])
+def test_predicting_lowers_the_libraries_threads_only_meanwhile(run, rows, monkeypatch):
+    def threads():
+        return [each["num_threads"] for each in threadpool_info()]
+
+    loaded, original, seen = pipeline(run), Calibration.__call__, set()
+    monkeypatch.setattr(Calibration, "__call__", lambda *a: seen.update(threads()) or original(*a))
+    before = threads()
+    loaded.predict_proba(tables.mixed().sample(rows, replace=True, random_state=0))
+    assert seen == {1}
+    assert threads() == before
 
 
 def test_cuda_with_no_gpu_is_refused_before_anything_is_written(data, tmp_path, monkeypatch):

@@ -2,9 +2,8 @@
 
 import os
 import sys
-import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
@@ -65,37 +64,23 @@ def _binding(n_jobs: int | None) -> int | None:
     return count if count < core_count() else None
 
 
-def without_openmp_threads() -> AbstractContextManager[Any]:
-    """OpenMP's threads do not survive a fork: a child that calls on them waits for ever."""
-    return _thread_pools(len(sys.modules)).limit(limits=1, user_api="openmp")
+@contextmanager
+def single_threaded_libraries() -> Iterator[None]:
+    """For predicting, which has threads of its own.
 
-
-class _WithoutBlasThreads:
-    """Prediction has a thread for each batch, and BLAS's own would only contend with those.
-
-    The setting is the whole process's, so the first thread to enter sets it and the last resets it.
+    OpenMP's threads do not survive a fork: a child that calls on them waits for ever. BLAS's wait
+    for one another at each small product, which is many times slower on a busy machine.
     """
-
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
-        self._limit: Any = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            self._users += 1
-            if self._users == 1:
-                self._limit = (
-                    _thread_pools(len(sys.modules)).select(user_api="blas").limit(limits=1)
-                )
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.restore_original_limits()
-
-
-without_blas_threads = _WithoutBlasThreads()
+    libraries = _thread_pools(len(sys.modules)).lib_controllers
+    # BLAS has one setting for all threads. One that finds it lowered must not restore that.
+    lowered = [(each, count) for each in libraries if (count := each.num_threads or 1) > 1]
+    for library, _ in lowered:
+        library.set_num_threads(1)
+    try:
+        yield
+    finally:
+        for library, count in lowered:
+            library.set_num_threads(count)
 
 
 @lru_cache(maxsize=1)
