@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -41,7 +42,7 @@ class Syllabus:
     def of(cls, run: Run, registry: Registry, model: str | None, max_columns: int | None) -> Self:
         if run.manifest.teacher is not None:
             raise InputError(f"{run.folder} is distilled already. Distil the run it came from.")
-        if max_columns is not None and not (isinstance(max_columns, int) and max_columns >= 1):
+        if max_columns is not None and not (isinstance(max_columns, Integral) and max_columns >= 1):
             raise InputError(f"--max-columns must be a whole number from 1 up, not {max_columns}.")
         if max_columns is not None and run.task.recall:
             raise InputError(
@@ -49,7 +50,7 @@ class Syllabus:
             )
         students, teacher = _students(registry, model), Pipeline.load(run.folder)
         features = _shared_features(run, registry, teacher, max_columns)
-        return cls(run, teacher, students, features, max_columns)
+        return cls(run, teacher, students, features, max_columns and int(max_columns))
 
     @property
     def params(self) -> dict[str, Any]:

@@ -29,8 +29,8 @@ class Promise:
 
     @classmethod
     def made(cls, summary: dict[str, Any], task: Task, schema: Schema) -> Self:
-        rarest = task.X[task.y == cls.of(summary).rarest]
-        return cls.of(summary, fingerprint_of(rarest[:, np.isin(task.names, schema.names)], schema))
+        rarest = task.columns(schema.names)[task.y == cls.of(summary).rarest]
+        return cls.of(summary, fingerprint_of(rarest, schema))
 
     @property
     def rarest(self) -> int:

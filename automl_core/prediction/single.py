@@ -12,6 +12,7 @@ from automl_core.features import Encoder
 from automl_core.prediction.added import FittedStep
 from automl_core.prediction.state import PipelineState
 from automl_core.recipe.calibrate import Calibration
+from automl_core.table.columns import Date
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +38,15 @@ def narrowed(state: PipelineState, names: Sequence[str]) -> PipelineState:
     schema, background = state.schema, state.background
     places = np.flatnonzero(np.isin(schema.sources, names))
     bins = np.isin(background.columns, places)
+    columns = [column for column in schema.columns if column.name in names]
+    for column in schema.columns:  # `audit --per` asks how the `--order` date is written.
+        if isinstance(column, Date) and column.name == state.roles.order and column not in columns:
+            columns.append(replace(column, parts=(), reason="it only gives the order of the rows"))
     return replace(
         state,
         schema=replace(
             schema,
-            columns=tuple(column for column in schema.columns if column.name in names),
+            columns=tuple(columns),
             profiles={name: each for name, each in schema.profiles.items() if name in names},
         ),
         encoders=[encoder.select(places) for encoder in state.encoders],

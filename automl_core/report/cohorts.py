@@ -88,7 +88,7 @@ def _columns(evaluation: Evaluation) -> Iterator[Line]:
         values = evaluation.native[:, place]
         now = _Described.of_values(values, column)
         if run:
-            then = _Described.of_values(run.task.X[:, place], column)
+            then = _Described.of_values(run.task.columns(schema.names)[:, place], column)
         else:
             then = _Described.of_profile(schema.profiles[column.name])
         if isinstance(column, Category):

@@ -81,12 +81,23 @@ def _audited_classes(class_counts: np.ndarray, goal: Goal) -> list[int]:
     return [code for code in range(len(class_counts)) if code != class_counts.argmax()]
 
 
+def with_all_columns(run: Run, pipeline: Pipeline) -> Pipeline:
+    """A pipeline that describes every column, as its folds' students each chose their own few.
+
+    Only `fold_pipelines` of the result can predict.
+    """
+    if not run.records[pipeline.state.members[0].trial].columns:
+        return pipeline
+    schema, background = (
+        Schema.from_state(run.task.schema),
+        Background.fit(run.task, run.held.shares),
+    )
+    return Pipeline(replace(pipeline.state, schema=schema, background=background))
+
+
 def fold_pipelines(run: Run, pipeline: Pipeline) -> list[Pipeline]:
     """The run's pipeline with each fold's models alone, to apply to the rows that it held out."""
-    state = pipeline.state
-    if run.records[state.members[0].trial].columns:  # Each fold has chosen from all the columns.
-        background = Background.fit(run.task, run.held.shares)
-        state = replace(state, schema=Schema.from_state(run.task.schema), background=background)
+    state = with_all_columns(run, pipeline).state
     models = {member.trial: run.models(member.trial) for member in state.members}
 
     def of_fold(fold: int) -> Pipeline:

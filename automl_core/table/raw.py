@@ -36,7 +36,7 @@ def order_date(columns: Sequence[Column]) -> Date | None:
 
     It is given as a column of that time alone.
     """
-    dates = [column for column in columns if isinstance(column, Date)]
+    dates = [column for column in columns if isinstance(column, Date) and column.parts]
     timeless = [column for column in dates if "time" not in column.parts]
     if not timeless or len(dates) < 2:
         return None

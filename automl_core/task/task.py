@@ -1,6 +1,7 @@
 """The coded training table and its folds, which every trial of a run shares."""
 
 import pickle
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -117,6 +118,10 @@ class Task:
     @property
     def coded(self) -> Coded:
         return Coded(self.X, self.texts, self.order_day)
+
+    def columns(self, names: Sequence[str]) -> np.ndarray:
+        """`X` as a pipeline with these native columns reads it. A student may have only a few."""
+        return self.X if len(names) == len(self.names) else self.X[:, np.isin(self.names, names)]
 
     def split(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         """The training and the validation rows of one fold."""

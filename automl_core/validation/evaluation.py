@@ -94,7 +94,7 @@ class Evaluation:
 
     def _notes(self, result: Mapping[str, Any]) -> Iterator[str]:
         pipeline, y = self.pipeline, self.cases.predictions.y
-        training = self.run.task.X if self.run else None
+        training = self.run.task.columns(pipeline.schema.names) if self.run else None
         if note := training_rows_note(self.native, y, pipeline.schema, self.promise, training):
             yield note
         if self.unlabelled_rows:

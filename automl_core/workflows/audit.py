@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from automl_core.history.events import Events
 from automl_core.history.store import History
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.word_weights import telling_words
-from automl_core.runs.assemble import fold_pipelines
+from automl_core.runs.assemble import fold_pipelines, with_all_columns
 from automl_core.runs.folder import Run
 from automl_core.spelling import names_parameters
 from automl_core.table import find_column, load_table, read_batches
@@ -128,9 +128,9 @@ def audit_rows(
             raise InputError("A pipeline holds no training rows. Give DATA, or its run folder.")
         if history is not None and not (isinstance(history, tuple) and not history):
             raise InputError("The training rows have their own history. Give DATA too.")
-        return _as_table(
-            _training_rows(Run.open(Path(source)), ranking, keep, unmarked), ranking, keep
-        )
+        run = Run.open(Path(source))
+        ranking = replace(ranking, pipeline=with_all_columns(run, pipeline))
+        return _as_table(_training_rows(run, ranking, keep, unmarked), ranking, keep)
     if unmarked:
         raise InputError("--unmarked picks among the training rows. Leave out DATA.")
 

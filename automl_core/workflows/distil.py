@@ -37,8 +37,8 @@ from automl_core.workflows.publish import publish
 
 _NO_SAMPLER = "none"
 # Scoring the students, timing them and writing the run take this long, and more on a large table.
-_SECONDS_TO_FINISH, _SECONDS_A_SCORED_CELL = 2.0, 8e-6
-_TIMED_ROWS, _SECONDS_TO_TIME = (200, 20_000), 0.1
+_SECONDS_TO_FINISH, _SECONDS_A_SCORED_CELL = 3.5, 8e-6
+_TIMED_ROWS, _LONGEST_TIMING = 4_000, 5.0
 
 
 def distil(
@@ -134,16 +134,13 @@ def _manifest(syllabus: Syllabus, registry: Registry) -> Manifest:
 
 
 def seconds_a_row(run: Run) -> float:
-    """How long the run's pipeline takes for each row of a batch, once the rows are read."""
-    pipeline, table = Pipeline.load(run.folder), run.task.coded
-    columns = np.isin(run.task.names, pipeline.schema.names)
-    size, most = _TIMED_ROWS
-    while True:
-        rows = table.take(np.arange(size) % len(table))
-        rows, started = replace(rows, native=rows.native[:, columns]), time.perf_counter()
+    """How long the run's pipeline takes for each row of a batch that is read already."""
+    pipeline = Pipeline.load(run.folder)
+    table = replace(run.task.coded, native=run.task.columns(pipeline.schema.names))
+    rows, spent = table.take(np.arange(_TIMED_ROWS) % len(table)), list[float]()
+    # The first call also pays for opening the models, so there is another unless it was long.
+    while len(spent) < 2 and sum(spent) < _LONGEST_TIMING:
+        started = time.perf_counter()
         pipeline.proba_of(rows)
-        spent = time.perf_counter() - started
-        # The first call also pays for opening the models.
-        if size >= most or (spent > _SECONDS_TO_TIME and size > _TIMED_ROWS[0]):
-            return spent / size
-        size *= 10
+        spent.append(time.perf_counter() - started)
+    return spent[-1] / len(rows)

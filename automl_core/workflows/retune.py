@@ -40,6 +40,7 @@ def retune(
     settings = run.settings.updated(options)
     if trial is not None:
         _check_savable(run, trial)
+        trial = run.records[trial].trial  # `leaderboard_` gives NumPy's integers, which JSON lacks.
     manifest = replace(run.manifest, settings=settings, only_trial=trial)
 
     # Decide first, on the old folder, so that a refusal leaves nothing behind.

@@ -5,6 +5,7 @@ fitted to them would describe no real population.
 """
 
 from dataclasses import asdict, dataclass, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from automl_plugins.models.logits import (
 _LEAST_ROWS_IN_LEVEL = 5  # A rarer level's term would be noise, and would name those few rows.
 _MOST_LEVELS = 100
 _PENALTY = 0.5  # In rows' worth of evidence that a level, or a number's deviation, does nothing.
-_MOST_ITERATIONS = 500
+_LEAST_ITERATIONS, _MOST_ITERATIONS = 40, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +120,10 @@ def _fit(lesson: Lesson, context: Context) -> _Fit:
         slope = design.T @ (weight[:, None] * outputs_of(proba - lesson.proba)) + penalty * theta
         return misfit + (penalty * theta**2).sum() / 2, slope.ravel()
 
+    iterations = count(1)
+
     def stop_when_late(_: Any) -> None:
-        if context.seconds_left <= 0:
+        if next(iterations) >= _LEAST_ITERATIONS and context.seconds_left <= 0:
             raise StopIteration
 
     first = np.append(start, np.zeros(len(scales) * len(start)))
