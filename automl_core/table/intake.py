@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from automl_core.errors import InputError, warn
-from automl_core.table.columns import Category, Column, Number, Reading
+from automl_core.table.columns import Category, Column, Reading
 from automl_core.table.names import listed
 from automl_core.table.profile import FEW_LEVELS, Gauge, Profile
 
 # So many cells that do not fit, and none that does, are no accident.
 _ROWS_THAT_ARE_NO_ACCIDENT = 20
 # A share is named once it has gone this far from training's towards all of the cells.
-_RISE_IN_GAPS, _RISE_IN_FAR_VALUES, _RISE_TO_MOST = 0.25, 0.05, 0.5
+_RISE_IN_GAPS, _RISE_IN_FAR_VALUES, _RISE_IN_ODD_SIZES, _RISE_TO_MOST = 0.25, 0.05, 0.25, 0.5
 # Chance must explain it less than once in a million times, as a service makes many calls.
 _SURPRISE = math.log(1e6)
 # With this share of rare levels, a column is not a short, fixed list.
@@ -147,13 +147,12 @@ class Intake:
         if _has_risen(gaps, self.rows, profile.gaps, _RISE_IN_GAPS):
             usual = f"{profile.gaps:.1%}" if profile.gaps else "none"
             yield self._fault("gaps", gaps, f"no value, against {usual} in training")
-        if not isinstance(column, Number):
-            return
         far *= _has_risen(far, self.rows - unread, profile.far, _RISE_IN_FAR_VALUES)
         odd *= odd >= _ROWS_THAT_ARE_NO_ACCIDENT
-        odd *= _has_risen(odd, sized, profile.odd_size, _RISE_TO_MOST)
+        odd *= _has_risen(odd, sized, profile.odd_size, _RISE_IN_ODD_SIZES)
         if far or odd:
-            usual = f"{profile.quantiles[0]:,.10g} to {profile.quantiles[-1]:,.10g}"
+            ends = profile.years or [f"{each:,.10g}" for each in profile.quantiles]
+            usual = f"{ends[0]} to {ends[-1]}"
             what = f"a value far from training's, which mostly lay from {usual}"
             yield self._fault("values", max(far, odd), what)
 

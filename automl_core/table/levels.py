@@ -16,6 +16,8 @@ _LETTERED = re.compile(r"[a-z]\d{2,}(\.\d+)?")
 _SUFFIXED = re.compile(r"\d+([a-z]{1,2})")
 # Among whole numbers, one or two suffixes may be units. More are variants of a product.
 _SUFFIXES_OF_CODES = 3
+# More different cells that all look like 088.4 are measurements, written to a fixed width.
+_MOST_CODES_OF_ONE_FORM = 50
 
 
 def are_truths(keys: Collection[str]) -> bool:
@@ -43,6 +45,8 @@ def are_codes(counts: Mapping[str, int]) -> bool:
     suffixed = [match[1] for match in map(_SUFFIXED.fullmatch, texts) if match]
     if len(set(suffixed)) >= _SUFFIXES_OF_CODES and sum(map(str.isdecimal, texts)) > len(suffixed):
         return True
+    decimals = {len(text.partition(".")[2]) for text in texts}
+    padded &= len(decimals) > 1 or len(texts) <= _MOST_CODES_OF_ONE_FORM
     repeat = 2 * len(texts) <= sum(counts.values())
     return repeat and (padded or len(lettered) > 1 or any("." in text for text in lettered))
 

@@ -12,13 +12,13 @@ from automl_core.table.numbers import parse_number
 
 _CELLS_TO_PROBE = 50
 _SHARE_OF_ONE_LENGTH = 0.9
-_BRACKETED = re.compile(r"\s*[\[({](.*)[\])}]\s*", re.DOTALL)
+_BRACKETS = ("[]", "()", "{}")  # In pairs: (10, 20] is a band of a category.
 
 
 def parse_list(cell: Any) -> np.ndarray | None:
     """A list, an array, or either written out as in a CSV file. None for anything else."""
-    if isinstance(cell, str) and (match := _BRACKETED.fullmatch(cell)):
-        cell = re.sub("None|null", "nan", match[1]).replace(",", " ").split()
+    if isinstance(cell, str) and (text := cell.strip())[:1] + text[-1:] in _BRACKETS:
+        cell = re.sub("None|null", "nan", text[1:-1]).replace(",", " ").split()
     if isinstance(cell, list | tuple | np.ndarray):
         with suppress(ValueError, TypeError, OverflowError):
             numbers = np.asarray(cell, dtype=np.float64)

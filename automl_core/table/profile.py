@@ -16,6 +16,8 @@ _LEVELS_KEPT = 50
 # A value is far out if it lies this many times the usual range beyond it. It is of another size if
 # it is this many times smaller or larger than the usual ones: units differ by more, trends by less.
 _FAR = 3
+# Later rows have later dates, so only decades show a fault, such as days counted from another year.
+_FAR_YEARS, _DAYS_A_YEAR = 20, 365.25
 _CELLS_TO_SORT, _LEAST_ROWS_TO_SORT = 1_000_000, 2_000
 _CELLS_A_STEP = 1_000_000
 
@@ -30,7 +32,8 @@ class Profile:
             first place. Categories and dates have none.
         under, below: Per quantile, the shares of values that are smaller, and no larger.
         sizes: Rounded sizes that most numbers lie between, without their sign and apart from 0.
-        far, odd_size: The shares of numbers that are far out, and of another size.
+        years: For dates, the years that most lie between, unless their time is no feature.
+        far, odd_size: The shares of values that are far out, and of another size.
         levels, shares: The codes of a category's commonest levels, and their shares.
         new_levels: The share of later cells that may be expected to hold a new level.
     """
@@ -41,6 +44,7 @@ class Profile:
     under: Sequence[float] = ()
     below: Sequence[float] = ()
     sizes: Sequence[float] = ()
+    years: Sequence[int] = ()
     far: float = 0.0
     odd_size: float = 0.0
     levels: Sequence[int] = ()
@@ -75,6 +79,9 @@ class Gauge:
                 margin = _FAR * (high - low) or np.inf
                 small, large = profile.sizes[0] / _FAR, profile.sizes[1] * _FAR or np.inf
                 bounds[:, place] = low - margin, high + margin, small, large
+            elif profile and profile.years:
+                years = np.add(profile.years, [-_FAR_YEARS, _FAR_YEARS + 1])
+                bounds[:2, place] = (years - 1970) * _DAYS_A_YEAR
         texts = np.flatnonzero([isinstance(column, Text) for column in columns])
         return cls(np.cumsum(widths) - widths, texts, bounds)
 
@@ -125,7 +132,8 @@ def fit_profiles(
         if isinstance(column, Category):
             profiles.append(_of_levels(native[:, plain.places[place]], len(column.digests), time))
         elif isinstance(column, Date):
-            profiles.append(Profile(rows=rows))
+            years = [1970 + int(days // _DAYS_A_YEAR) for days in quantiles[[0, -1], place]]
+            profiles.append(Profile(rows=rows, years=years if column.parts[0] == "time" else []))
         else:
             profiles.append(
                 Profile(

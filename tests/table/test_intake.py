@@ -158,6 +158,7 @@ WARNED = {
     "new shops only": ({"shop": [f"S{n}" for n in range(100)]}, "'shop': 100 of 100 cells"),
     "empty": ({"decade": [None] * 50}, "'decade': 50 of 50 cells had no value"),
     "years": ({"decade": [25, 47, 61] * 10}, "'decade': .* far from training's.* 2 to 8"),
+    "days since 1970": ({"day": [19_807]}, "'day': its one cell had a value far .* 2024 to 2024"),
     "thousands": ({"amount": [1.2, 0.8, 3.5] * 10}, "'amount': 30 of 30 cells had a value far"),
 }
 

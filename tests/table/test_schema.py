@@ -134,6 +134,8 @@ def test_huge_values_stay_finite():
         (pd.Categorical([1, 2, 3] * 4), "category"),
         ([[1], [2], {"a": 1}] * 4, "category"),
         (["x", None] * 4, "category"),
+        (["(0, 10]", "(10, 20]"] * 4, "category"),
+        ([f"{tenths / 10:05.1f}" for tenths in range(800, 900)] * 4, "number"),
         ([Decimal("1.5"), 2, "3", None] * 4, "number"),
         (["08:30", "14:00", "2:15 pm"] * 4, "number"),
         (pd.to_timedelta([1, 5, None], unit="h"), "number"),
