@@ -66,7 +66,10 @@ def training_table(
     if isinstance(X, str | os.PathLike):
         if not isinstance(y, str):
             raise InputError("With the path of a file as X, give the target's name as y.")
-        table = read_table([Path(X)], options.get("sheet"), [y], encoding=options.get("encoding"))
+        as_written = [y, *options.get("categorical", ())]
+        table = read_table(
+            [Path(X)], options.get("sheet"), as_written, encoding=options.get("encoding")
+        )
         roles["target"], y = y, None
     else:
         table = as_frame(X).reset_index(drop=True)

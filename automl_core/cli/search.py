@@ -155,7 +155,8 @@ def search(
         )
 
         asked = plan.settings
-        read = partial(read_table, data, asked.sheet, [asked.target], encoding=asked.encoding)
+        as_written = [asked.target, *asked.categorical]
+        read = partial(read_table, data, asked.sheet, as_written, encoding=asked.encoding)
         session = workflow.Session(plan, pool, started(), report)
         facts = workflow.search(read, out, session)
     print_closing(facts)
