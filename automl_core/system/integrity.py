@@ -6,15 +6,23 @@ what we store has a checksum too. It guards against accidents, not against someo
 
 import pickle
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from automl_core.errors import InputError, describe
+from automl_core.system.files import atomic_file, read_json, write_bytes
 
 _BLOCK_BYTES = 2**20
+_PARSERS: dict[str, Callable[[Path], object]] = {
+    ".json": read_json,
+    ".npy": lambda file: np.load(file, mmap_mode="r"),
+    ".models": lambda file: pickle.loads(file.read_bytes()),
+}
 
 
 class DamagedFile(InputError):
@@ -38,6 +46,15 @@ class Checksums:
             lines.writelines(f"{_line(*pair)}\n" for pair in found.items())
         self._noted.update(found)
         self._intact.update(files)
+
+    def write(self, file: Path, content: bytes) -> None:
+        write_bytes(file, content)
+        self.note(file)
+
+    def write_array(self, file: Path, array: np.ndarray) -> None:
+        with atomic_file(file) as stream:
+            np.save(stream, array)
+        self.note(file)
 
     def noted_in(self, folder: Path) -> list[Path]:
         return [path for name in self._noted if (path := self._folder / name).parent == folder]
@@ -69,6 +86,12 @@ class Checksums:
                 ) from error
             fault = "damaged" if file.exists() else "missing"
             raise DamagedFile(f"{file} is {fault}. {remedy}") from error
+
+    def check(self, file: Path, remedy: str) -> None:
+        """Raise `DamagedFile` unless it matches its checksum or, if it has none, parses."""
+        with self.reading(file, remedy):
+            if not self.has(file) and file.suffix in _PARSERS:
+                _PARSERS[file.suffix](file)
 
     @cached_property
     def _noted(self) -> dict[str, str]:

@@ -81,7 +81,7 @@ def test_a_damaged_trial_costs_only_itself(copy, run, suffix, caplog, tmp_path):
     assert f"{path} is damaged" in caplog.text
     assert lost not in [member["trial"] for member in summary(tmp_path / "new")["blend"]]
     if suffix == "json":
-        automl("resume", copy)
+        automl("resume", copy, "--debug")
         assert [row["auc"] for row in trials(copy)] == [row["auc"] for row in trials(run)]
 
 
@@ -118,6 +118,6 @@ def test_a_folder_left_before_its_manifest_is_used_again(data, tmp_path, monkeyp
     (run / "notes.txt").write_text("mine")
     assert "not empty" in refusal("search", data, "--target", "label", "--out", run)
     (run / "notes.txt").unlink()
-    assert summary(toy_search(data, run))["trials"]["complete"] == 1
+    assert summary(toy_search(data, run, "--debug"))["trials"]["complete"] == 1
     (run / "run.json").unlink()
     assert "not empty" in refusal("search", data, "--target", "label", "--out", run)
