@@ -37,5 +37,6 @@ def collect(facts: Facts) -> Page:
         title=f"Predicting “{facts.run.settings.target}”",
         subtitle=" · ".join(f"{name}: {size:,}" for name, size in sizes.items()),
         sections=[section for section in sections if section],
-        footer="RUN stands for the run's folder. This page holds no cell of any row.",
+        footer="RUN stands for the run's folder. This page holds no cell of any row"
+        f"{', but the first and last time of each period' if task.ordered else ''}.",
     )

@@ -169,7 +169,7 @@ def record_section(facts: Facts) -> Section:
         "Period": period and f"{time_text(period['first'])} to {time_text(period['last'])}",
         "Gap": period and period["gap"],
         "Seed": facts.run.settings.random_state,
-        "Data hash (SHA-256)": summary["data_hash"],
+        "Data hash": summary["data_hash"],
         "Release": summary["libraries"].get(DISTRIBUTION),
     }
     rows = [[name, str(value)] for name, value in entries.items() if value is not None]

@@ -32,14 +32,15 @@ def weighting(result: Result) -> str:
 def scores(result: Result) -> Table:
     title = f"Scores on {result['rows']:,} rows{weighting(result)}"
     title += f" (the positive class is {result['positive']})"
-    figures = [(metric_title(name), result["estimate"][name], name) for name in _metrics(result)]
+    figures = [(title, result["estimate"][name], name) for name, title in _metrics(result).items()]
     return _beside_promise(result, figures, name="scores", title=title)
 
 
-def _metrics(result: Result) -> list[str]:
-    """Not those that the table of decisions has too, unless no other was asked for."""
-    shown_later = _promised_as(result).values()
-    return [name for name in result["estimate"] if name not in shown_later] or [*result["estimate"]]
+def _metrics(result: Result) -> dict[str, str]:
+    """By name, their titles. Not those that the decisions show, unless no other was asked for."""
+    shown_later, many = _promised_as(result).values(), len(result["per_class"]) > 2
+    names = [name for name in result["estimate"] if name not in shown_later] or result["estimate"]
+    return {name: "mean " * (many and name in RATES) + metric_title(name) for name in names}
 
 
 def _promised_as(result: Result) -> dict[str, str]:
@@ -120,7 +121,12 @@ def comparisons(result: Result) -> Iterator[Table]:
 
 def grades(result: Result) -> Iterator[Table]:
     if result["grades"]:
-        yield from _by_group(result["grades"], ["auc", "map"], "grades", "by grade or worse")
+        yield from _by_group(
+            result["grades"],
+            {name: metric_title(name) for name in ("auc", "map")},
+            "grades",
+            "by grade or worse",
+        )
 
 
 def subgroups(result: Result) -> Iterator[Table]:
@@ -128,7 +134,7 @@ def subgroups(result: Result) -> Iterator[Table]:
         yield from _by_group(groups, _metrics(result), f"by-{place}", f"by {column}")
 
 
-def _by_group(groups: Result, metrics: Sequence[str], stem: str, by: str) -> Iterator[Table]:
+def _by_group(groups: Result, metrics: Mapping[str, str], stem: str, by: str) -> Iterator[Table]:
     """Three tables, as one would be too wide to read."""
 
     def table(name: str, title: str, key: str, titles: Mapping[str, str], *counts: str) -> Table:
@@ -147,8 +153,7 @@ def _by_group(groups: Result, metrics: Sequence[str], stem: str, by: str) -> Ite
         ]
         return Table(name=f"{stem}-{name}", title=f"{title} {by}", header=header, rows=rows)
 
-    titles = {name: metric_title(name) for name in metrics}
-    yield table("scores", "Scores", "estimate", titles, "rows", "positive_rows")
+    yield table("scores", "Scores", "estimate", metrics, "rows", "positive_rows")
     yield table("decisions", "Decisions", "rates", RATE_TITLES)
     yield table(
         "calibration", "Calibration", "calibration", {k: v[0] for k, v in _CALIBRATION.items()}

@@ -30,7 +30,9 @@ def calibration(event: np.ndarray, risk: np.ndarray, sample: Sample) -> dict[str
         if of_events.min() < of_others.max() and of_others.min() < of_events.max():
             slope = _last_coefficient(np.stack([ones, odds]), 0 * odds, event, sample)
         else:
-            slope = no_figure("the probabilities in and out of the class do not overlap")
+            slope = no_figure(
+                "the probabilities in and out of the class do not overlap, or never vary"
+            )
     ratio = _observed_to_expected(event, risk, sample)
     return {"slope": slope, "intercept": intercept, "observed_to_expected": ratio}
 

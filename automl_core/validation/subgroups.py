@@ -16,6 +16,7 @@ from automl_core.table.numbers import holds_numbers, level_key, to_numbers
 # Each group has a bootstrap of its own, and a line in the output.
 MOST_GROUPS = 120
 _NO_VALUE = "(empty)"
+_NUMBER_WORDS, _DATE_WORDS = ("under", "and over"), ("before", "and later")
 _CELLS_THAT_SHOW_DATES = 100
 
 
@@ -33,7 +34,7 @@ def subgroups(table: pd.DataFrame, by: str, schema: Schema) -> tuple[str, dict[s
     column = next((each for each in schema.columns if each.name in trained), None)
     seconds = _seconds(cells, column.day_first if isinstance(column, Date) else None)
     if cuts and seconds is not None:
-        codes, names = _between(seconds, {cut: parse_date(cut) for cut in cuts}, by)
+        codes, names = _between(seconds, {cut: parse_date(cut) for cut in cuts}, by, _DATE_WORDS)
     elif cuts:
         numbers = column.encode(cells)[:, 0] if isinstance(column, Number) else to_numbers(cells)
         codes, names = _between(
@@ -77,7 +78,9 @@ def _levels(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.array([codes.get(key, -1) for key in keys])[places], [names[key] for key in codes]
 
 
-def _between(values: np.ndarray, cuts: dict[str, float], by: str) -> tuple[np.ndarray, list[str]]:
+def _between(
+    values: np.ndarray, cuts: dict[str, float], by: str, words: tuple[str, str] = _NUMBER_WORDS
+) -> tuple[np.ndarray, list[str]]:
     """A value that equals a cut is in the group above it."""
     if np.isnan(values).all() or np.isnan(list(cuts.values())).any():
         raise InputError(
@@ -86,6 +89,6 @@ def _between(values: np.ndarray, cuts: dict[str, float], by: str) -> tuple[np.nd
         )
     texts = sorted(cuts, key=cuts.__getitem__)
     edges = np.array([cuts[text] for text in texts], dtype=values.dtype)
-    inner = (f"{low} to under {high}" for low, high in pairwise(texts))
-    names = [f"under {texts[0]}", *inner, f"{texts[-1]} and over"]
+    inner = (f"{low} to {words[0]} {high}" for low, high in pairwise(texts))
+    names = [f"{words[0]} {texts[0]}", *inner, f"{texts[-1]} {words[1]}"]
     return np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right")), names

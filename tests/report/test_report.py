@@ -183,7 +183,7 @@ def test_a_retuned_run_has_a_page_for_its_own_objective(run, tmp_path):
     assert f"finds {recall:.0%} of them" in page(tmp_path / "new")
     record, saved = dict(page_tables(tmp_path / "new")["run"]), summary(tmp_path / "new")
     assert float(record["Threshold"]) == pytest.approx(saved["threshold"], rel=1e-5)
-    assert (record["Seed"], record["Data hash (SHA-256)"]) == (
+    assert (record["Seed"], record["Data hash"]) == (
         str(saved["seed"]),
         saved["data_hash"],
     )

@@ -102,6 +102,12 @@ def test_subgroups_are_levels_cuts_or_months(new, found):
             assert values(group["estimate"]) == pytest.approx(scores(theirs[name]))
 
 
+def test_dates_can_be_cut_too(run, new):
+    groups = pipeline(run).evaluate(new, metrics="f1", by="seen:2024-02-01")["by"]["seen"]
+    rows = {name: group["rows"] for name, group in groups.items()}
+    assert rows == {"before 2024-02-01": 12 * 12, "2024-02-01 and later": 600 - 12 * 12}
+
+
 def test_a_difference_to_another_pipeline_is_paired(new, found, single):
     rival = found["against"][str(single)]
     theirs = scores(new.assign(risk=pipeline(single).predict_proba(new)[:, 0]))
