@@ -74,7 +74,8 @@ def _in_plain_words(evaluation: Evaluation) -> str:
         "{value:.0%} ({low:.0%} to {high:.0%})".format(**figure) if figure["high"] else None
         for figure in (rates["recall"], rates["precision"])
     )
-    found = f"The pipeline finds {recall} of the {result['positive_rows']:,} rows of {name}{tables.weighting(result)}."
+    found = f"The pipeline finds {recall} of the {result['positive_rows']:,} rows of {name}"
+    found += f"{tables.weighting(result)}."
     if precision is None:
         return f"{found} It flags no row."
     return f"{found} Of the rows that it flags, {precision} really are."

@@ -64,8 +64,8 @@ def draw_chart(part: Chart) -> Figure:
     lowest = _add_histogram(axes, part.histogram) if part.histogram else axes
     lines += lowest.patches  # The histogram's two halves, if there is one.
     lowest.set_xlabel(label(part.x_title, 54))
-    for each in {axes, lowest}:
-        _place_titles(each)
+    for panel in {axes, lowest}:
+        _place_titles(panel)
     if corner:
         axes.legend(lines, names, loc=corner, handlelength=1.6, borderaxespad=0.2)
     else:

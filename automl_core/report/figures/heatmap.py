@@ -29,8 +29,10 @@ def draw_heatmap(part: Heatmap) -> Figure:
     axes = style.new_axes(width, height, left=left, below=below)
 
     levels = shade_levels(part)
-    colours = {"cmap": ListedColormap(SHADES), "vmin": -0.5, "vmax": len(SHADES) - 0.5}
-    axes.pcolormesh(levels, rasterized=not part.numbered, **colours)
+    colours = ListedColormap(SHADES)
+    axes.pcolormesh(
+        levels + 0.5, cmap=colours, vmin=0, vmax=colours.N, rasterized=not part.numbered
+    )
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=90 * upright)
     axes.set_yticks(np.add(named, 0.5), [rows[y] for y in named])
     axes.set(xlabel=label(part.column_title), ylabel=label(part.row_title), ylim=(len(rows), 0))

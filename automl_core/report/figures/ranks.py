@@ -1,6 +1,7 @@
 """The critical-difference diagram (Demšar, 2006)."""
 
 import math
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -33,7 +34,7 @@ def draw_ranks(part: RankDiagram) -> Figure:
         [r for r in MaxNLocator(10, integer=True).tick_values(1, count) if 1 <= r <= count]
     )
 
-    thin = {"color": INK, "linewidth": 0.8, "clip_on": False}
+    thin: dict[str, Any] = {"color": INK, "linewidth": 0.8, "clip_on": False}
     axes.plot([1, 1 + part.critical_difference], [-2, -2], marker="|", **thin)
     axes.text(
         1, -2.4, f"Critical difference: {part.critical_difference:.2f}", size=style.SMALL_TEXT

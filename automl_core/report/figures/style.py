@@ -28,7 +28,7 @@ LINE_OF_TEXT = 0.18
 _FONT = "DejaVu Sans"  # It comes with matplotlib.
 _PRINT_DPI, _SCREEN_DPI = 300, 100
 _LONGEST_LABEL, _MOST_TICKS = 26, 6
-_STYLE: dict[str, Any] = {
+_STYLE: dict[Any, Any] = {
     "font.size": TEXT_SIZE,
     "font.sans-serif": ["Arial", "Liberation Sans", _FONT],
     "legend.fontsize": SMALL_TEXT,
