@@ -21,13 +21,16 @@ INSTALLS = {
 
 
 def interpreter(peer: str) -> Path:
-    if not INSTALLS[peer]:
-        return Path(sys.executable)
-    home = CACHE / "envs" / peer
+    return environment(peer, INSTALLS[peer]) if INSTALLS[peer] else Path(sys.executable)
+
+
+def environment(name: str, installs: list[list[str]]) -> Path:
+    """The interpreter of a cached environment that holds only these packages."""
+    home = CACHE / "envs" / name
     python, ready = home / "bin" / "python", home / "ready"
     if not ready.exists():
         venv.create(home, with_pip=True)
-        for packages in INSTALLS[peer]:
+        for packages in installs:
             subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
         ready.touch()
     return python
