@@ -150,7 +150,7 @@ def floors(_: Path) -> None:
         return train.drop(columns=draws.ORDER), fresh
 
     settings = {"shuffled": cases("shuffled", 60, undated, **FEW), "flat": ordered("flat", 60)}
-    settings |= {drift: ordered(drift, 40) for drift in ("rising", "falling")}
+    settings |= {drift: ordered(drift, 20) for drift in ("rising", "falling")}
     frame = measured(rates, settings)
     print(frame.groupby(["setting", "aim"], sort=False).mean().round(3).to_string())
     print(frame.groupby("setting", sort=False)["holds"].mean().round(3).to_string())

@@ -32,6 +32,7 @@ def reference(name, rows, positive):
         "accuracy": lambda: metrics.accuracy_score(y, decided, **weight),
         "balanced_accuracy": lambda: metrics.balanced_accuracy_score(y, decided, **weight),
         "mcc": lambda: metrics.matthews_corrcoef(y, decided, **weight),
+        "kappa": lambda: metrics.cohen_kappa_score(y, decided, weights="quadratic", **weight),
         "precision": lambda: metrics.precision_score(
             y, decided, zero_division=0, **average, **weight
         ),

@@ -9,6 +9,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from automl_core import AutoMLClassifier, MetricSpec
+from automl_core.search.plan import Plan
+from automl_core.task.prepare import prepare_task
 from tests import tables
 from tests.commands import automl, estimate, pipeline, refusal, summary, toy_options, toy_search
 
@@ -74,9 +76,9 @@ def test_an_ordered_categorical_gives_a_metric_plugin_its_order(new):
         return cohen_kappa_score(true, predicted, weights="quadratic")
 
     mine = MetricSpec(name="mine", target=quadratic, takes="labels", maximize=True)
-    y = pd.Series(pd.Categorical(new["label"][:600], GRADES, ordered=True))
+    y = pd.Series(pd.Categorical(new["label"][:600], GRADES, ordered=True), name="label")
     space = {"models": ["logistic"], "samplers": ["none"], "n_trials": 1, "plugins": [mine]}
-    search = AutoMLClassifier(**space).fit(new[:600].drop(columns="label"), y)
+    search = AutoMLClassifier(**space, debug=True).fit(new[:600].drop(columns="label"), y)
     scores = search.evaluate(new[600:1600], metrics=["mine", "kappa"])["estimate"]
     truth = kappa(new["label"][600:1600], search.predict(new[600:1600]))
     assert scores["mine"]["value"] == pytest.approx(truth) == scores["kappa"]["value"]
@@ -107,3 +109,11 @@ def test_several_positive_labels_count_as_one(graded, new, tmp_path):
     assert summary(run)["positive"] == "poor or dire"
     reasons = saved.explain(new[:3])
     assert reasons.sum(axis=1).to_numpy() + reasons.attrs["baseline"] == pytest.approx(risk[:3])
+
+
+@pytest.mark.parametrize("graded", [True, False])
+def test_ordinal_models_take_part_only_with_grades(graded):
+    plan = Plan.new({"target": "label", "grades": GRADES if graded else ()})
+    models = plan.suiting(prepare_task(patients(200), plan.settings)).space.models
+    assert ("ordinal_lightgbm" in models) == graded
+    assert "lightgbm" in models
