@@ -29,7 +29,7 @@ from automl_core.task.timeline import Timeline
 _MOST_NUMBERS, _MOST_CATEGORIES = 4, 4
 # With fewer values, a number is a flag or a code, which has no usual size.
 _LEAST_VALUES = 10
-_SAMPLE_ROWS, _RANKED_ROWS = 20_000, 5_000
+_SAMPLE_ROWS, _RANKED_ROWS = 10_000, 5_000
 _SERIAL_SHARE = 0.99
 
 
@@ -48,7 +48,7 @@ def with_history(
     lull = float(np.diff(np.sort(task.time)).max())  # type: ignore[arg-type]
     recall = Recall(reader, outline, [_fitted(spec, past) for spec in specs], lull)
 
-    schema = replace(schema, recalled=_sources(recall, past, schema))
+    schema = replace(schema, recalled=_sources(recall, segments[0], schema))
     limits.check_memory(len(task.y), len(schema.names))
     X = np.empty((len(task.y), len(schema.names)), np.float32)
     own = len(task.names)
@@ -159,10 +159,10 @@ def _fitted(spec: FeatureSpec, past: Past) -> HistoryFeature:
         ) from error
 
 
-def _sources(recall: Recall, past: Past, schema: Schema) -> dict[str, str]:
+def _sources(recall: Recall, segment: Segment, schema: Schema) -> dict[str, str]:
     """By the name of each new column, the user's column that it is credited to."""
     sources: dict[str, str] = {}
-    for finding in (each for feature in recall.features for each in feature.findings(past)):
+    for finding in recall.findings([segment], segment.events.take(slice(-1, None))):
         if finding.source not in recall.reader.needed:
             raise InputError(
                 f"The history column {finding.name!r} names {finding.source!r} as its source, "
@@ -172,7 +172,7 @@ def _sources(recall: Recall, past: Past, schema: Schema) -> dict[str, str]:
         while name in sources or name in schema.names:
             name += "_"
         sources[name] = finding.source
-    if not sources:
+    if set(recall.outline.entities).isdisjoint(sources.values()):
         raise InputError(
             "Hardly any row has an earlier one of the same --entity, so there is no history. "
             "Check --order and --entity, or leave out --entity."

@@ -66,7 +66,13 @@ class FeatureSpace:
         for name, need in needs.items():
             if self.named and need not in has:
                 raise lacking(name, str(need))
-        return self.with_specs(spec for name, spec in self.specs.items() if needs[name] in has)
+        specs = [spec for name, spec in self.specs.items() if needs[name] in has]
+        if task.recall is not None and not self.named:
+            # History has the rates of pairings and numbers against the usual, and trials on its
+            # many columns are dear. Only the time since another date is still to be found.
+            dates = task.order_day is not None
+            specs = [s for s in specs if not s.optional or (dates and s.needs == "numbers")]
+        return self.with_specs(specs)
 
     def with_specs(self, specs: Iterable[FeatureSpec]) -> Self:
         return replace(self, specs={spec.name: spec for spec in specs})

@@ -1,19 +1,24 @@
 """Identifiers that recur, such as a patient's, and folds that can score rows of new ones."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from automl_core.table import Schema
-from automl_core.table.columns import Category, Column, Number
+from automl_core.table.cells import spellings
+from automl_core.table.columns import Category, Column
 from automl_core.table.identifiers import is_named_as_identifier
 from automl_core.table.numbers import holds_numbers
 from automl_core.task.roles import read_groups
 from automl_core.task.sharing import Sharing, neighbours, originals
 from automl_core.task.source import Source
 
+_NAMES_AN_ENTITY = re.compile(
+    r"(account|card|client|customer|device|merchant|patient|supplier|terminal|user|vendor)"
+    r"[\W_]?(no|nr|num|number|code)?$"
+)
 # With fewer values a column sorts rows into kinds, and new rows bring no new ones.
 _LEAST_VALUES = 50
 _ROWS_TO_PROBE, _MOST_COLUMNS = 5_000, 8
@@ -44,44 +49,42 @@ def recurring_identifiers(
     source: Source, schema: Schema, y: np.ndarray, unit: np.ndarray
 ) -> list[Identifier]:
     """The columns that name who or what recurs, from the one whose rows agree most."""
-    found = []
-    for column in _candidates(source, schema):
-        rows, cells = originals(unit), source.cells(column.name)
+    found, candidates = [], _candidates(source, schema)
+    rows = originals(unit) if candidates else unit[:0]
+    for column in candidates:
+        cells = source.cells(column.name)
         group = read_groups(cells)
         if np.mean(np.bincount(group[rows])[group[rows]] > 1) < _LEAST_RECURRING:
             continue
         identifier = Identifier(column.name, group, _sharing(y, rows, *neighbours(group[rows])))
         plain_number = holds_numbers(cells) and not isinstance(column, Category)
-        if (
-            not plain_number
-            or is_named_as_identifier(column.name)
-            or _is_jagged(identifier, cells, y, rows)
-        ):
+        if not plain_number or _is_named_so(column.name) or _is_jagged(identifier, cells, y, rows):
             found.append(identifier)
     return sorted(found, key=lambda each: -each.sharing.excess)
 
 
-def _candidates(source: Source, schema: Schema) -> list[Column]:
-    def count_values() -> Iterator[tuple[int, int]]:
-        for place, column in enumerate(schema.columns):
-            cells = source.frame[column.name]
-            if column.name in source.roles.values() or cells.dtype.kind not in "iufO":
-                continue
-            probe = cells.iloc[:: len(cells) // _ROWS_TO_PROBE + 1]
-            if holds_numbers(probe):
-                numbers = probe.to_numpy(np.float64, na_value=np.nan)
-                if (numbers != np.rint(numbers))[~np.isnan(numbers)].any():
-                    continue
-            elif (
-                column.outputs
-                and not isinstance(column, Category)
-                and not (isinstance(column, Number) and is_named_as_identifier(column.name))
-            ):
-                continue
-            if (values := int(read_groups(probe.dropna()).max(initial=0)) + 1) >= _LEAST_VALUES:
-                yield values, place
+def _is_named_so(name: str) -> bool:
+    return is_named_as_identifier(name) or bool(_NAMES_AN_ENTITY.search(name.strip().casefold()))
 
-    return [schema.columns[place] for _, place in sorted(count_values())[::-1][:_MOST_COLUMNS]]
+
+def _candidates(source: Source, schema: Schema) -> list[Column]:
+    """The few columns with most values, among those of codes and of whole numbers."""
+    probes = source.frame.iloc[:: len(source.frame) // _ROWS_TO_PROBE + 1]
+    others = [column for column in schema.columns if column.name not in source.roles.values()]
+    values = {c.name: _count_codes(c, probes[c.name]) for c in others}
+    varied = [column for column in others if values[column.name] >= _LEAST_VALUES]
+    return sorted(varied, key=lambda column: -values[column.name])[:_MOST_COLUMNS]
+
+
+def _count_codes(column: Column, cells: pd.Series) -> int:
+    """The number of different values, or 0 if they cannot be anyone's code."""
+    if holds_numbers(cells):
+        numbers = cells.to_numpy(np.float64, na_value=np.nan)
+        numbers = numbers[~np.isnan(numbers)]
+        return len(np.unique(numbers)) if (numbers == np.rint(numbers)).all() else 0
+    is_code = isinstance(column, Category) or not column.outputs or _is_named_so(column.name)
+    is_text = cells.dtype.kind == "O" and not column.worded
+    return len(spellings(cells)[1]) if is_code and is_text else 0
 
 
 def _sharing(y: np.ndarray, rows: np.ndarray, first: np.ndarray, second: np.ndarray) -> Sharing:

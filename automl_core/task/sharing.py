@@ -43,11 +43,13 @@ class Sharing:
 
 def neighbours(group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row with the next of its group. Rows in group -1 have none."""
-    order = np.argsort(group, kind="stable")
+    order = np.sort(group * len(group) + np.arange(len(group))) % len(group)  # A quick stable sort.
     paired = (group[order[:-1]] == group[order[1:]]) & (group[order[1:]] >= 0)
     return order[:-1][paired], order[1:][paired]
 
 
 def originals(unit: np.ndarray) -> np.ndarray:
     """One row of each set of pasted copies, shuffled, since a file may be sorted by its label."""
-    return np.random.default_rng(0).permutation(np.unique(unit, return_index=True)[1])
+    one_of = np.empty(int(unit.max()) + 1, np.intp)
+    one_of[unit] = np.arange(len(unit))
+    return np.random.default_rng(0).permutation(one_of)
