@@ -30,7 +30,8 @@ def like_new_rows(
         if date is not None:
             task, settings = _forward_by(date, task, settings, prepare)
     source = _source(frame, settings, task)
-    identifiers = recurring_identifiers(source, Schema.from_state(task.schema), task.y, task.unit)
+    copies = np.arange(len(task.y)) if settings.group else task.unit
+    identifiers = recurring_identifiers(source, Schema.from_state(task.schema), task.y, copies)
     if settings.order and not settings.entity and identifiers:
         task = _noted(task, _entity_hint(identifiers, settings))
     shared = [each for each in identifiers if each.shares_labels]

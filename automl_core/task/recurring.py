@@ -83,8 +83,7 @@ def _count_codes(column: Column, cells: pd.Series) -> int:
         numbers = numbers[~np.isnan(numbers)]
         return len(np.unique(numbers)) if (numbers == np.rint(numbers)).all() else 0
     is_code = isinstance(column, Category) or not column.outputs or _is_named_so(column.name)
-    is_text = cells.dtype.kind == "O" and not column.worded
-    return len(spellings(cells)[1]) if is_code and is_text else 0
+    return len(spellings(cells)[1]) if is_code and cells.dtype.kind == "O" else 0
 
 
 def _sharing(y: np.ndarray, rows: np.ndarray, first: np.ndarray, second: np.ndarray) -> Sharing:

@@ -36,5 +36,5 @@ def say_span(length: float, dated: bool) -> str:
         return f"{length:,.6g}"
     units = [unit for unit, seconds in SECONDS.items() if unit != "week" and length >= seconds]
     unit = units[0] if units else "second"
-    count = round(length / SECONDS[unit], 1)
+    count = round(float(length) / SECONDS[unit], 1)
     return f"{count:,.6g} {unit}{'s' * (count != 1)}"

@@ -14,7 +14,7 @@ import pandas as pd
 from automl_core.table import Schema
 from automl_core.table.columns import Date
 from automl_core.table.dates import DAY, to_seconds
-from automl_core.task.sharing import Sharing, neighbours, originals
+from automl_core.task.sharing import Sharing, neighbours
 from automl_core.task.source import Source
 from automl_core.task.task import Task
 
@@ -36,10 +36,12 @@ def flattering_date(task: Task, source: Source) -> str | None:
     if not times:
         return None
     name = max(times, key=lambda name: _likeness_to_events(times[name]))
-    rows = originals(task.unit)
+    rows = np.random.default_rng(0).permutation(len(task.y))  # A file may be sorted by its label.
     rows = rows[np.argsort(times[name][rows], kind="stable")][-_LATEST_ROWS:]
     y, cycle = task.y[rows], _cycle(times[name][rows], task.y[rows])
-    sharings = (_of_neighbours(y, group, cycle) for group in _groups(task, schema, rows))
+    sharings = (
+        _of_neighbours(y, task.unit[rows], group, cycle) for group in _groups(task, schema, rows)
+    )
     return name if any(map(_flatters, sharings)) else None
 
 
@@ -88,10 +90,12 @@ def _groups(task: Task, schema: Schema, rows: np.ndarray) -> Iterator[np.ndarray
 
 
 def _of_neighbours(
-    y: np.ndarray, group: np.ndarray, cycle: tuple[np.ndarray, np.ndarray]
+    y: np.ndarray, unit: np.ndarray, group: np.ndarray, cycle: tuple[np.ndarray, np.ndarray]
 ) -> Sharing:
     """Chance is that of any other row of the group, so a card that is always risky adds nothing."""
     first, second = neighbours(group)
+    apart = unit[first] != unit[second]  # The folds already keep copies and groups together.
+    first, second = first[apart], second[apart]
     alike = pd.factorize(group * (int(y.max()) + 1) + y)[0]
     chance = (np.bincount(alike)[alike[first]] - 1) / (np.bincount(group + 1)[group[first] + 1] - 1)
     lifts, cell = cycle

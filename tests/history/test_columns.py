@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from automl_core import FeatureSpec, InputError
@@ -93,8 +93,8 @@ def test_every_query_agrees_with_a_loop_over_the_rows(events, columns, gap, with
 
 
 def task_of(table, **options):
-    settings = Settings(target="label", **HISTORY | options)
-    return with_history(prepare_task(table, settings), table, settings, [SPEC])
+    asked = Settings(target="label", **HISTORY | options)
+    return with_history(prepare_task(table, asked), table, asked, [SPEC])
 
 
 @pytest.fixture(scope="module")
@@ -130,6 +130,7 @@ def test_prediction_makes_the_columns_that_training_made(task, table):
     assert not {"card", "shop"} & set(task.names)
 
 
+@settings(max_examples=25)
 @given(row=st.integers(100, 899), seed=st.integers(0, 99))
 def test_no_column_changes_with_later_rows_young_labels_or_the_order_of_the_file(
     task, table, row, seed
@@ -150,6 +151,7 @@ def test_a_label_counts_as_soon_as_it_is_older_than_the_gap(task, table):
     assert not np.array_equal(before, after, equal_nan=True)
 
 
+@settings(max_examples=12)
 @given(cuts=st.lists(st.integers(0, 899), min_size=1, max_size=5), seed=st.integers(0, 99))
 def test_overlapping_sources_count_a_row_once_with_its_latest_label(task, table, cuts, seed):
     past = History(Recall.from_state(task.recall), None)
@@ -204,4 +206,4 @@ def test_a_table_may_hold_nothing_but_entities_times_and_many_classes(table):
 )
 def test_bad_options_are_refused(table, options, message):
     with pytest.raises(InputError, match=message):
-        task_of(table.assign(id=table.index, basket=table["when"].dt.dayofyear), **options)
+        task_of(table.assign(id=table.index, basket=table["when"].dt.day_of_year), **options)

@@ -13,7 +13,7 @@ from tests.commands import automl, estimate, pipeline, summary
 from tests.events import START, payments
 
 ROWS = 4000
-QUICK = ("--target", "label", "--models", "lightgbm", "--trials", 1, "--debug")
+QUICK = ("--target", "label", "--models", "lightgbm", "--trials", 1, "--folds", 3, "--debug")
 
 
 def prepared(table, **options):
@@ -78,7 +78,7 @@ def test_dates_that_do_not_flatter_are_left_alone(chance):
 
 def test_births_and_dates_with_gaps_are_no_times_of_events():
     table = dated(storms)
-    lives = START - pd.to_timedelta((table["when"].dt.dayofyear * 60), "D")
+    lives = START - pd.to_timedelta((table["when"].dt.day_of_year * 60), "D")
     for other in (
         table.rename(columns={"when": "Date of Birth"}),
         table.assign(when=lives),
