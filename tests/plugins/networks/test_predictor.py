@@ -1,3 +1,6 @@
+import pickle
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -22,6 +25,13 @@ def test_the_perceptron_predicts_in_numpy_what_torch_trained(folds, settings):
         (output,) = predictor._run(fold.watch.X)
         expected = output.logits[0].softmax(0).numpy().T
         np.testing.assert_allclose(predictor.predict_proba(fold.watch.X), expected, atol=1e-6)
+
+
+def test_a_stored_perceptron_needs_no_torch(folds, monkeypatch):
+    fitted, _ = MLP(width=8, epochs=1).fit_folds(folds, Context(n_classes=2))
+    stored = pickle.dumps(fitted)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert pickle.loads(stored).predict_proba(folds[0].watch.X).shape == (120, 2)
 
 
 def test_a_wide_batch_is_normalised_in_parts_that_cuda_accepts(monkeypatch):
