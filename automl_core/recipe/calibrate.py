@@ -58,30 +58,36 @@ def level(raw: np.ndarray, held: HeldOut) -> np.ndarray:
     # A replay stays as it is, since measuring the shifts takes later blocks.
     if held.replay or (np.abs(offsets).max() < 0.002 and not held.ordered):
         return raw
-    logs = np.log(raw + np.float64(_LEAST_FLOOR))
     if held.forecasts:
-        shifts = _shifts_from_next_period(raw, held, held.forecasts.prior)
-    else:
+        # The saved model knows a class that came too late for a fold's. Calibrating the fold's
+        # zeros up to that class's share would make the saved model see it everywhere.
+        prior, unseen = held.forecasts.prior, held.priors < _LEAST_FLOOR
+        raw = np.where(unseen[held.fold], prior, raw)
+        shifts = _shifts_from_next_period(raw, held, np.where(unseen, 1, held.priors / prior))
+    logs = np.log(raw + np.float64(_LEAST_FLOOR))
+    if not held.ordered:
         response = _centred(np.add.reduceat(logs, starts) / sizes[:, None])
         shifts = offsets * np.clip((offsets[present] * response).sum() / (offsets**2).sum(), 0, 1)
     levelled = _softmax(logs - shifts[held.fold])
     return np.where((raw == 0) & (levelled < 1e-6), 0, levelled)
 
 
-def _shifts_from_next_period(raw: np.ndarray, held: HeldOut, prior: np.ndarray) -> np.ndarray:
+def _shifts_from_next_period(raw: np.ndarray, held: HeldOut, taught: np.ndarray) -> np.ndarray:
     """Per block, how far its log-probabilities lie from the saved model's in the next period.
 
     They differ in two ways. The saved model trains on other class shares. And where the columns
     show why a class grows more frequent, a model follows that by itself, so that calibrating it
     to the new shares would count the change twice. Both show in the rows of the commonest class.
+
+    `taught` has each fold's training shares, divided by the saved model's.
     """
     n_blocks, n_classes = held.priors.shape
-    common = held.y == prior.argmax()
+    common = held.y == held.shares.argmax()
     blocks, weight = held.fold[common], held.weight[common]
     mass = np.array([np.bincount(blocks, weight * each, n_blocks) for each in raw[common].T]).T
     totals = np.bincount(held.fold * n_classes + held.y, held.weight, held.priors.size)
     shares = np.array([Outlook.steady(each).shares for each in totals.reshape(n_blocks, -1)])
-    causes = np.log([held.priors.clip(_LEAST_FLOOR) / prior, shares / held.shares])
+    causes = np.log([taught, shares / held.shares])
     seen = mass.min(axis=1) > 0
     if seen.sum() < 2:
         return np.zeros_like(mass)

@@ -140,13 +140,15 @@ def _winner(records: Sequence[Record], split: int) -> list[int]:
 def _unmet_floor(run: Run, goal: Goal, only: int | None, best: float) -> InputError:
     aim = goal.objective.aims[0]
     rounded = (math.ceil if aim == "max_flag_rate" else math.floor)(best * 1000) / 1000
+    refusal = f"{option_name(aim)} {goal.floor:g} would not hold on new rows."
+    if not rounded:
+        return InputError(f"{refusal} Too few held-out rows are of the positive class. Add some.")
     positives = [("positive", label) for label in goal.objective.positives]
     retune = ["automl", "retune", str(run.folder), "--out", "NEW"]
     for name, value in (*positives, ("trial", only), (aim, f"{rounded:g}")):
         retune += [] if value is None else [option_name(name), str(value)]
     return InputError(
-        f"{option_name(aim)} {getattr(goal.objective, aim):g} would not hold on new rows. "
-        f"The best that would is {rounded:g}: {' '.join(map(quoted, retune))}"
+        f"{refusal} The best that would is {rounded:g}: {' '.join(map(quoted, retune))}"
     )
 
 

@@ -106,3 +106,11 @@ def test_no_label_reaches_a_block_before_its_gap_has_passed(tmp_path):
     _, after = replay(table.assign(label=table["label"] ^ unknown), "flipped")
     assert after.proba == pytest.approx(before.proba, abs=2e-3)
     assert np.mean(after.decided == before.decided) > 0.995
+
+
+def test_a_class_that_only_the_saved_model_has_seen_is_not_predicted_everywhere(tmp_path):
+    table = events("rising", 1500)
+    table.loc[(table.index > 1350) & (table["x1"] > 0.5), "label"] = 2
+    proba = pipeline(search(table, tmp_path)).predict_proba(table)
+    assert proba[:, 2].mean() < 0.3
+    assert proba[table["label"] == 2, 2].mean() > 1.5 * proba[:, 2].mean()
