@@ -1,6 +1,6 @@
 """Tables that are already in memory, as pandas frames."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, is_dataclass
 from typing import Any
 
@@ -157,11 +157,11 @@ def _as_record(row: Any) -> Mapping[Any, Any] | None:
 
 
 def _from_records(records: Sequence[Mapping[Any, Any] | None]) -> pd.DataFrame:
-    rows = [record for record in records if record is not None]
+    rows = [dict(record) for record in records if record is not None]
     if len(rows) < len(records):
         raise InputError("Some rows have names for their cells and others none. Name them all.")
-    names = dict.fromkeys(name for row in rows for name in row)
-    return pd.DataFrame({name: _from_list([row.get(name) for row in rows]) for name in names})
+    has_long = any(_has_long_integer(row.values()) for row in rows)
+    return pd.DataFrame(rows, dtype=object if has_long else None)
 
 
 def _from_mapping(X: Mapping[Any, Any]) -> pd.DataFrame:
@@ -180,14 +180,13 @@ def _from_mapping(X: Mapping[Any, Any]) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(X, columns, strict=True)))
 
 
-def _from_list(cells: Sequence[Any]) -> Any:
-    """pandas would make floats of whole numbers beside a gap, which changes long codes' digits."""
-    if all(type(cell) is float for cell in cells):
-        return np.array(cells)
-    objects = np.fromiter(cells, dtype=object, count=len(cells))
-    if any(type(cell) is int and abs(cell) >= EXACT_IN_FLOAT64 for cell in cells):
-        return objects
-    return pd.Series(objects).infer_objects()
+def _from_list(cells: Sequence[Any]) -> pd.Series:
+    return pd.Series(cells, dtype=object if _has_long_integer(cells) else None)
+
+
+def _has_long_integer(cells: Iterable[Any]) -> bool:
+    """pandas makes floats of whole numbers beside a gap, which would change such a one's digits."""
+    return any(type(cell) is int and abs(cell) >= EXACT_IN_FLOAT64 for cell in cells)
 
 
 def from_arrow(columns: dict[str, pa.ChunkedArray]) -> pd.DataFrame:

@@ -10,15 +10,11 @@ import pandas as pd
 
 from automl_core.coded import Coded
 from automl_core.errors import InputError
-from automl_core.table.columns import KINDS, Column, Number, Reading, finite
+from automl_core.table.columns import KINDS, Column, Reading
 from automl_core.table.intake import Intake
 from automl_core.table.names import listed, match_names
 from automl_core.table.profile import Gauge, Profile, fit_profiles
 from automl_core.table.raw import order_day, raw_texts
-
-# Up to this size, a frame's plain numbers are taken in one step. pandas needs longer to hand over
-# a column than a model needs for a row.
-_CELLS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +119,7 @@ class Schema:
         self, frame: pd.DataFrame, rows: np.ndarray | None
     ) -> tuple[np.ndarray, dict[int, Reading]]:
         """The native view, and by their place among the used columns, those that did not fit."""
-        present = frame.columns.tolist()
-        found = match_names(self.inputs, present)
+        found = match_names(self.inputs, frame.columns.tolist())
         if absent := [name for name in self.inputs if name not in found]:
             raise InputError(
                 f"The table lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the "
@@ -135,10 +130,9 @@ class Schema:
         readings: dict[int, Reading] = {}
         if not len(native):
             return native, readings
-        small = rows is None and len(frame) * len(present) <= _CELLS_AT_ONCE
-        done = self._copy_plain_numbers(frame, found, native) if small else ()
+        done = self._fill_ordinary(frame, found, native[0]) if len(frame) == 1 else ()
         for place, (column, span) in enumerate(self._spans):
-            if column.name not in done:
+            if place not in done:
                 cells = frame[found[column.name]]
                 reading = column.read(cells if rows is None else cells.iloc[rows])
                 native[:, span] = reading.values
@@ -146,33 +140,20 @@ class Schema:
                     readings[place] = reading._replace(values=native[:, span])
         return native, readings
 
-    def _copy_plain_numbers(
-        self, frame: pd.DataFrame, found: Mapping[str, str], native: np.ndarray
-    ) -> Mapping[str, int]:
-        """Fill in the number columns that have nothing to interpret, and return them."""
-        numeric = {
-            name: place
-            for place, (name, dtype) in enumerate(
-                zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
-            )
-            if isinstance(dtype, np.dtype) and dtype.kind in "iuf"
-        }
-        plain = {
-            name: place for name, place in self._plain_numbers.items() if found[name] in numeric
-        }
-        if plain:
-            block = frame.take([numeric[found[name]] for name in plain], axis=1)
-            native[:, list(plain.values())] = finite(block.to_numpy(np.float64))
-        return plain
+    def _fill_ordinary(
+        self, frame: pd.DataFrame, found: Mapping[str, str], native_row: np.ndarray
+    ) -> set[int]:
+        """Fill in a lone row's ordinary cells, and return their columns' places.
 
-    @cached_property
-    def _plain_numbers(self) -> dict[str, int]:
-        """By name, the native place of each number column that has no `--missing` values."""
-        return {
-            column.name: span.start
-            for column, span in self._spans
-            if isinstance(column, Number) and not column.missing
-        }
+        pandas takes longer to hand over a column than a model takes for a row.
+        """
+        cells = dict(zip(frame.columns.tolist(), frame.to_numpy(object)[0], strict=True))
+        done = set()
+        for place, (column, span) in enumerate(self._spans):
+            if (value := column.ordinary(cells[found[column.name]])) is not None:
+                native_row[span.start] = value
+                done.add(place)
+        return done
 
     def coded(
         self, frame: pd.DataFrame, native: np.ndarray, rows: np.ndarray | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -57,6 +57,10 @@ class Column:
 
     def read(self, cells: pd.Series) -> Reading:
         return Reading(np.empty((len(cells), 0), dtype=np.float32), {})
+
+    def ordinary(self, cell: Any) -> float | None:
+        """A shortcut for one cell: what `read` gives it, or None if that takes any thought."""
+        return None
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         return self.read(cells).values

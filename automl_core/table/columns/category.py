@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,6 +72,11 @@ class Category(Column):
             found = [self._codes.get(digest(level_key(text)), np.nan) for text in texts]
         codes = np.array(found, dtype=np.float32)
         return Reading(codes[places, None], self._misfits(places, texts, codes), refusal)
+
+    def ordinary(self, cell: Any) -> float | None:
+        if self.exact or type(cell) not in (str, int, bool):
+            return None
+        return self._codes.get(digest(level_key(str(cell))))
 
     def _exact_code(self, text: str, typed: bool) -> float:
         as_written, as_number = digest(fold(text)), digest(level_key(text))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from automl_core.table.cells import as_text, fold, spellings
 from automl_core.table.columns.base import Column, Reading, finite
 from automl_core.table.levels import TRUTH
 from automl_core.table.lists import is_blank, parse_list
+
+_ORDINARY_SIZE = 1e15  # Far too small for `finite` to change.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +50,10 @@ class Number(Column):
         if self.missing:
             values[np.isin(values, finite(np.array(self.missing)))] = np.nan
         return Reading(values, misfits, refusal)
+
+    def ordinary(self, cell: Any) -> float | None:
+        plain = type(cell) in (int, float) and not self.missing
+        return float(cell) if plain and not abs(cell) > _ORDINARY_SIZE else None
 
     def read_exactly(self, cells: pd.Series) -> Reading:
         """`read`, before the numbers are narrowed to float32 and `missing` ones are taken out."""
