@@ -1,8 +1,6 @@
 """The object in `pipeline.joblib`. Saved files name this class and its module, so neither moves."""
 
-import pickle
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -12,21 +10,18 @@ import numpy as np
 import pandas as pd
 
 from automl_core.coded import Coded
-from automl_core.errors import InputError, describe
+from automl_core.errors import InputError
 from automl_core.formats import Stored, stamped
 from automl_core.history.store import History
-from automl_core.learning import Predictor
-from automl_core.prediction.added import FittedStep, Views
+from automl_core.prediction.blend import Blend
 from automl_core.prediction.explain import Explainer
-from automl_core.prediction.state import Member, PipelineState
+from automl_core.prediction.state import PipelineState
 from automl_core.prediction.word_weights import word_weights
 from automl_core.recipe.money import decide_by_loss
 from automl_core.recipe.rule import decide
 from automl_core.spelling import methods_name_parameters
-from automl_core.system.cores import core_count, single_threaded_libraries
 from automl_core.system.integrity import DamagedFile, sealed, unsealed
 from automl_core.system.shell import quoted
-from automl_core.system.versions import installed_version
 from automl_core.table import Labels, Schema, load_table, read_table
 from automl_core.table.frames import as_cells, as_trained
 from automl_core.table.intake import Intake
@@ -34,8 +29,6 @@ from automl_core.table.trained import Conventions, Trained
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
-
-_BATCH_CELLS = 400_000
 
 
 @methods_name_parameters
@@ -112,7 +105,7 @@ class Pipeline:
 
     def __setstate__(self, stored: Stored) -> None:
         self.state = PipelineState.from_stored(unsealed(stored))
-        _ = self._predictors, self._steps  # Fail now, with advice, not at the first prediction.
+        _ = self._blend  # Fail now, with advice, not at the first prediction.
 
     @property
     def schema(self) -> Schema:
@@ -211,8 +204,8 @@ class Pipeline:
         `label` names another class. A row sums to its probability less `attrs["baseline"]`, the
         class's frequency in training.
         """
-        codes = self.labels.codes_of(self.state.objective.positives if label is None else label)
-        contributions = self.explainer(codes).contributions(self.code(self.as_frame(X), history))
+        rows = self.code(self.as_frame(X), history)
+        contributions = self._explainer_of(label).contributions(rows)
         return contributions.set_axis(X.index) if isinstance(X, pd.DataFrame) else contributions
 
     def explain_words(self, X: Any, label: object = None, history: Any = None) -> pd.DataFrame:
@@ -220,11 +213,14 @@ class Pipeline:
 
         There is a line for each `row` of `X`, text `column` and `word`, highest `weight` first.
         """
-        code = self.labels.code_of(self.state.objective.positive if label is None else label)
-        weights = word_weights(self.explainer([code]), self.code(self.as_frame(X), history))
+        weights = word_weights(self._explainer_of(label), self.code(self.as_frame(X), history))
         return (
             weights.assign(row=X.index[weights["row"]]) if isinstance(X, pd.DataFrame) else weights
         )
+
+    def _explainer_of(self, label: object) -> Explainer:
+        labels = self.state.objective.positives if label is None else label
+        return self.explainer(self.labels.codes_of(labels))
 
     def explainer(self, classes: list[int]) -> Explainer:
         """`explain` for encoded rows, and for any set of class codes."""
@@ -307,45 +303,11 @@ class Pipeline:
 
     def proba_of(self, rows: Coded) -> np.ndarray:
         """For rows that are already coded, a column per class code: with grades, in their order."""
-        size = max(64, _BATCH_CELLS // (rows.native.shape[1] + 10 + int(rows.characters) // 10))
-        with single_threaded_libraries():
-            if len(rows) <= size:
-                return self._blend(rows)
-            batches = [rows.take(slice(start, start + size)) for start in range(0, len(rows), size)]
-            with ThreadPoolExecutor(core_count()) as threads:
-                return np.concatenate(list(threads.map(self._blend, batches)))
-
-    @single_threaded_libraries()
-    def _blend(self, rows: Coded) -> np.ndarray:
-        """Each fold's models are finished just as for its held-out rows, and then averaged."""
-        state, shape = self.state, (-1, len(rows), len(self.state.rule))
-        if not len(rows):
-            return np.zeros(shape[1:])
-        views, mixed = Views(rows, state.encoders, self._steps), np.zeros(1)
-        for member, predictors in zip(state.members, self._predictors, strict=True):
-            raws = [
-                each.predict_proba(views.of(fold, member.steps_of(fold)))
-                for fold, each in enumerate(predictors)
-            ]
-            raw = np.mean(raws, axis=0) if state.averages_first else np.concatenate(raws)
-            mixed = mixed + member.weight * member.calibration(np.maximum(raw, 0))
-        return (state.final(mixed) if state.final else mixed).reshape(shape).mean(axis=0)
+        return self._blend.proba_of(rows)
 
     @cached_property
-    def _predictors(self) -> list[list[Predictor]]:
-        return [
-            [_opened(pickle.loads, model, member, self.state.libraries) for model in member.models]
-            for member in self.state.members
-        ]
-
-    @cached_property
-    def _steps(self) -> dict[str, FittedStep]:
-        state = self.state
-        users = {key: member for member in state.members for fold in member.steps for key in fold}
-        return {
-            key: _opened(FittedStep.from_stored, state.steps[key], member, state.libraries)
-            for key, member in users.items()
-        }
+    def _blend(self) -> Blend:
+        return Blend(self.state)
 
     def __repr__(self) -> str:
         members = (f"{m.weight:.2f} {m.name}" for m in self.state.members)
@@ -369,24 +331,3 @@ class Pipeline:
             classifier_tags=ClassifierTags(),
             input_tags=InputTags(allow_nan=True, string=True, sparse=True),
         )
-
-
-def _opened(
-    load: Callable[[bytes], Any], stored: bytes, member: Member, libraries: dict[str, str]
-) -> Any:
-    try:
-        return load(stored)
-    except InputError as error:  # The model knows what it lacks.
-        raise InputError(f"This pipeline's {member.name} cannot be opened. {error}") from error
-    except Exception as error:
-        installed = {name: installed_version(name) for name in libraries}
-        absent = [name for name in member.sources if name in installed and not installed[name]]
-        changed = [name for name, version in libraries.items() if installed[name] != version]
-        pins = " ".join(f"{name}=={libraries[name]}" for name in absent or changed)
-        if not absent and isinstance(error, ModuleNotFoundError) and error.name:
-            pins = f"the package that provides {error.name!r}"
-        advice = f"Install {pins}" if pins else f"Use Python {member.python}"
-        raise InputError(
-            f"This pipeline's {member.name} cannot be opened "
-            f"({describe(error)}). {advice}, as it was made with."
-        ) from error
