@@ -4,12 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from automl_core.history.events import Events
 
-# Below this many keys, NumPy groups them sooner than pandas can start.
-_FEW_KEYS = 2_000
 # Steps to the scale, which is a tenth of a typical value or less, and to its unit of arcsinh.
 _STEPS, _STEPS_SQUASHED = 10_000, 2**26
 # A value of more steps is clipped, so that the sum of 100 million of them fits in 63 bits.
@@ -64,15 +61,13 @@ Measure = Labelled | Filled | Steps
 
 def grouped(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct keys in order, and `group * len(keys) + row` for every row, in order."""
-    if len(keys) < _FEW_KEYS:
-        ordered = np.sort(keys)
-        distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
-        group = distinct.searchsorted(keys)
-    else:
-        group, distinct = pd.factorize(keys, sort=True)
-    slots = group * len(keys) + np.arange(len(keys))
+    rows = keys.argsort()
+    ordered = keys[rows]
+    starts = np.ones(len(keys), bool)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    slots = (starts.cumsum() - 1) * len(keys) + rows
     slots.sort()
-    return distinct, slots
+    return ordered[starts], slots
 
 
 @dataclass(frozen=True, eq=False)

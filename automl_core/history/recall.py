@@ -1,7 +1,7 @@
 """Making history's columns. This one piece of code serves training, files and single events."""
 
 import pickle
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from typing import Any, Self
@@ -16,8 +16,8 @@ from automl_core.history.past import Finding, HistoryFeature, Outline, Past
 from automl_core.history.reader import EventReader
 from automl_core.system.cores import core_count
 
-# Enough for look-ups in order to pay, and few enough for a batch's arrays to stay in the cache.
-_BATCH_ROWS = 131_072
+# Enough for look-ups in order to pay, and few enough for a batch to take some 200 MB.
+_BATCH_ROWS = 250_000
 _MOST_THREADS = 8
 
 
@@ -42,8 +42,16 @@ class Recall:
 
     def prepare(self, segment: Segment) -> None:
         """Build the running sums that the features ask for, which is otherwise done on use."""
-        for _ in self.findings([segment], segment.events.take(slice(-1, None))):
+        trial = Segment(segment.events.take(slice(-1, None)))
+        for _ in self.findings([trial], trial.events):
             pass
+
+        def build(columns: tuple[str, ...]) -> None:
+            track = segment.track(columns)
+            for measure in trial.tracks[columns].sums:
+                track.running(measure, segment.events)
+
+        _in_threads(build, list(trial.tracks))
 
     def fill(self, out: np.ndarray, segments: Sequence[Segment], rows: Events) -> None:
         """Write the columns of `rows` into `out`, from the events of `segments`."""
@@ -57,9 +65,7 @@ class Recall:
         for segment in segments:
             self.prepare(segment)
         by_time = np.argsort(rows.time, kind="stable")
-        batches = np.split(by_time, range(_BATCH_ROWS, len(rows), _BATCH_ROWS))
-        with ThreadPoolExecutor(min(core_count(), _MOST_THREADS)) as threads:
-            list(threads.map(fill_batch, batches))
+        _in_threads(fill_batch, np.split(by_time, range(_BATCH_ROWS, len(rows), _BATCH_ROWS)))
 
     def _columns(self, segments: Sequence[Segment], rows: Events, width: int) -> np.ndarray:
         columns = np.empty((width, len(rows)), np.float32)
@@ -86,3 +92,9 @@ class Recall:
             ) from error
         reader = EventReader.from_state(state["reader"])
         return cls(reader, Outline(**state["outline"]), features, state["lull"])
+
+
+def _in_threads(job: Callable[[Any], None], parts: Sequence[Any]) -> None:
+    """NumPy lets go of the interpreter's lock while it sorts and searches."""
+    with ThreadPoolExecutor(min(core_count(), _MOST_THREADS)) as threads:
+        list(threads.map(job, parts))

@@ -23,6 +23,8 @@ from automl_core.table.trained import Trained
 _GROWTH = 32
 # A shorter segment is indexed in about the time that one more look-up takes.
 _FEW_EVENTS = 512
+# A longer one is indexed when it is added, so that no prediction has to wait for that.
+_SLOW_TO_INDEX = 5_000
 # History is stale when it has been silent for this many times the longest lull in training.
 _LULLS = 2
 # Of the training table's span. With less history, nearly every entity looks new.
@@ -81,7 +83,7 @@ class History:
         if parts:
             with self._lock:
                 segments = _compacted(_with(self._segments, Events.joined(parts)))
-                if len(segments[-1]) >= _FEW_EVENTS:
+                if len(segments[-1]) >= _SLOW_TO_INDEX:
                     self.recall.prepare(segments[-1])
                 self._segments = tuple(segments)
         return self

@@ -110,5 +110,8 @@ def units_with_new_values(group: np.ndarray, y: np.ndarray, seed: int) -> np.nda
     alone = np.bincount(y, sizes[group] == 1)
     if alone.min() >= min(_ENOUGH_NEW_ROWS, _SHARE_KEPT_WHOLE * np.bincount(y).min()):
         return None
-    whole = np.random.default_rng(seed).random(len(sizes)) < _SHARE_KEPT_WHOLE
+    # Values are taken at even steps of their mean class, so that both parts have every class.
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    ranked = shuffled[np.argsort((np.bincount(group, y) / sizes)[shuffled], kind="stable")]
+    whole = np.isin(np.arange(len(sizes)), ranked[:: round(1 / _SHARE_KEPT_WHOLE)])
     return pd.factorize(np.where(whole[group], -1 - group, np.arange(len(group))))[0]

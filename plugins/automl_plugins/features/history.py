@@ -55,8 +55,9 @@ class HistoryColumns:
         return replace(self, questions=questions)
 
     def findings(self, past: Past) -> Iterator[Finding]:
+        earlier_rows: dict[tuple[str, ...], np.ndarray] = {}
         for columns, questions in self.questions:
-            subject = Subject(past, columns)
+            subject = Subject(past, columns, earlier_rows)
             for method, *arguments in questions:
                 yield getattr(subject, method)(*arguments)
 

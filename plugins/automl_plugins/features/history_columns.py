@@ -16,8 +16,13 @@ class Subject:
     Saved pipelines name these methods, so each keeps its name and its meaning.
     """
 
-    def __init__(self, past: Past, columns: tuple[str, ...]) -> None:
+    def __init__(
+        self, past: Past, columns: tuple[str, ...], earlier_rows: dict[tuple[str, ...], np.ndarray]
+    ) -> None:
+        """Each subject leaves its counts in `earlier_rows`, for the pairings that follow it."""
         self._past, self._outline, self._trail = past, past.outline, past.of(*columns)
+        earlier_rows[columns] = self._together = self._trail.count()
+        self._alone = earlier_rows[columns[:1]]
         self._source = columns[0] if columns else past.outline.order
         self._title = " and ".join(columns) or "all rows"
         self._partner = columns[-1] if columns else None
@@ -49,7 +54,7 @@ class Subject:
 
     def share(self) -> Finding:
         """Of a pairing: how much of its first column's past it makes up."""
-        together, alone = self._trail.count(), self._past.of(self._source).count()
+        together, alone = self._together, self._alone
 
         def words(row: int) -> str:
             if not together[row] > 0:
