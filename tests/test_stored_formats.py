@@ -34,6 +34,11 @@ def test_a_run_folder_serves_every_command(tmp_path):
         summary(run)["estimate"]["auc"]["value"], abs=0.01
     )
     automl("report", run)
+    rows = pd.read_parquet(run / "table.parquet")
+    rows.to_csv(tmp_path / "trained.csv", index=False)
+    text = automl("evaluate", run, tmp_path / "trained.csv").stdout
+    assert "The search promised" in text
+    assert "are training rows" in text
     assert automl("audit", run, "--top", 3).stdout
     before = len(trials(run))
     automl("resume", run, "--trials", 1)

@@ -29,8 +29,8 @@ PendingImportances = Callable[[], Importances | None]
 
 # To draw one more figure, and write the page.
 _SECONDS_TO_RENDER = 0.2
-# The four leading figures and the importances, which are busier than the rehearsed one.
-_USUAL_FIGURES = 7
+# In rehearsed charts: a report leads with up to seven figures, and most are busier than that one.
+_USUAL_FIGURES = 9
 _LEAST_SECONDS = 0.3
 # With no time limit, importances are measured once they are a small part of the whole search.
 _LEAST_UNTIMED_TRIALS = 10
