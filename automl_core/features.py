@@ -15,6 +15,8 @@ MAX_DEVIATIONS = 8.0
 # Medians and spreads are estimated from a sample of this many cells: more would not change them.
 _CELLS_TO_FIT = 1_000_000
 _MIN_ROWS_TO_FIT = 1_000
+# Encoding makes several passes, which are quicker over a block that stays in the cache.
+_CELLS_IN_CACHE, _LEAST_ROWS_AT_ONCE = 100_000, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +65,17 @@ class Encoder:
         return np.concatenate([self.numeric, self.gappy, self.hot_columns])
 
     def encode(self, native: np.ndarray) -> np.ndarray:
+        dense = np.empty((len(native), len(self.sources)), np.float32)
+        step = max(_LEAST_ROWS_AT_ONCE, _CELLS_IN_CACHE // max(1, dense.shape[1]))
+        for start in range(0, len(native), step):
+            dense[start : start + step] = self._encode(native[start : start + step])
+        return dense
+
+    def _encode(self, native: np.ndarray) -> np.ndarray:
         centre, width, median, mean, deviation = self.scales
         numbers = native[:, self.numeric]
-        numbers = np.where(np.isnan(numbers), median, numbers)
+        if (gaps := np.isnan(numbers)).any():
+            numbers = np.where(gaps, median, numbers)
         with np.errstate(over="ignore"):
             scaled = (np.arcsinh((numbers - centre) / width) - mean) / deviation
         parts = [
@@ -73,7 +83,7 @@ class Encoder:
             np.isnan(native[:, self.gappy]),
             native[:, self.hot_columns] == self.hot_levels.astype(np.float32),
         ]
-        return np.ascontiguousarray(np.concatenate(parts, axis=1, dtype=np.float32))
+        return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def decode_numbers(self, dense: np.ndarray) -> np.ndarray:
         """The numeric columns of dense rows, back on their own scale."""

@@ -48,7 +48,9 @@ def _print_comparison(run: "Run", seconds: list[float]) -> None:
         [name, _shown(score), _shown(teacher.get(name))]
         for name, score in summary["estimate"].items()
     ]
-    rows.append([f"seconds for {_TIMED_AS:,} rows", *(f"{_TIMED_AS * s:.3f}" for s in seconds)])
+    rows.append(
+        [f"core-seconds for {_TIMED_AS:,} rows", *(f"{_TIMED_AS * s:.3f}" for s in seconds)]
+    )
     say(f"What to expect on new rows (the positive class is {summary['positive']})")
     print_table(["metric", f"student ({kept})", "teacher"], rows)
     say()

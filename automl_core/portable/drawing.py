@@ -52,7 +52,7 @@ def draw_pipeline(pipeline: Pipeline, table: pd.DataFrame, native: np.ndarray) -
         feed[names[column.name]] = drawn.rows
         return drawn.native
 
-    own = graph.side_by_side(list(map(read, state.schema.used)))
+    own = graph.clipped(graph.side_by_side(list(map(read, state.schema.used))), np.float32(LARGEST))
     day = order_date(state.schema.columns) if single.steps else None
     X = Drawn(graph, own, state.encoders[0], native, day and read(day))
     proba = single.predictor.draw(graph, _with_steps(X, single))

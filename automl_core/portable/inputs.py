@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from automl_core.graph import Graph
-from automl_core.prediction.added import LARGEST
 from automl_core.runs.level_names import codes_by_spelling
 from automl_core.table import dates
 from automl_core.table.cells import spellings
@@ -31,11 +30,10 @@ def draw_input(graph: Graph, name: str, column: Column, cells: pd.Series) -> Inp
         return _category(graph, name, column, cells)
     if isinstance(column, Date):
         return _date(graph, name, column, cells)
-    numbers = graph.clipped(name, np.float32(LARGEST))
     if isinstance(column, NumberList):
-        return Input(numbers, column.encode(cells))
+        return Input(name, column.encode(cells))
     assert isinstance(column, Number)
-    numbers = _without(graph, numbers, finite(np.array(column.missing, float)))
+    numbers = _without(graph, name, finite(np.array(column.missing, float)))
     return Input(numbers, finite(column.read_exactly(cells).values))
 
 

@@ -102,7 +102,8 @@ class Gauge:
             sizes = np.abs(values)
             sized = sizes > 0
             far, odd = (values < low) | (values > high), sized & ((sizes < small) | (sizes > large))
-            counts += np.array([np.isnan(values), far, sized, odd]).sum(axis=1)
+            for count, flags in zip(counts, (np.isnan(values), far, sized, odd), strict=True):
+                count += flags.sum(axis=0, dtype=np.int32)
         return counts
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -87,7 +87,8 @@ class Schema:
 
         With an `intake`, it is only counted there, for the caller to judge.
         """
-        native, readings = self._encode(frame, None)
+        # New rows are written, checked and scaled a column at a time, so columns lie together.
+        native, readings = self._encode(frame, None, order="F")
         tally = intake or self.intake()
         tally.add(native, readings)
         if intake is None:
@@ -116,7 +117,7 @@ class Schema:
         return Intake(self.used, self._profiles, self.gauge)
 
     def _encode(
-        self, frame: pd.DataFrame, rows: np.ndarray | None
+        self, frame: pd.DataFrame, rows: np.ndarray | None, order: Literal["C", "F"] = "C"
     ) -> tuple[np.ndarray, dict[int, Reading]]:
         """The native view, and by their place among the used columns, those that did not fit."""
         found = match_names(self.inputs, frame.columns.tolist())
@@ -125,7 +126,9 @@ class Schema:
                 f"The table lacks the column{'s' * (len(absent) > 1)} {listed(absent)}, which the "
                 "pipeline was trained on. Add what is missing, with empty cells if need be."
             )
-        native = np.empty((len(frame if rows is None else rows), len(self.names)), np.float32)
+        native = np.empty(
+            (len(frame if rows is None else rows), len(self.names)), np.float32, order
+        )
         native[:, native.shape[1] - len(self.recalled) :] = np.nan  # For a `History` to fill.
         readings: dict[int, Reading] = {}
         if not len(native):

@@ -38,7 +38,7 @@ from automl_core.workflows.publish import publish
 _NO_SAMPLER = "none"
 # Scoring the students, timing them and writing the run take this long, and more on a large table.
 _SECONDS_TO_FINISH, _SECONDS_A_SCORED_CELL = 3.5, 8e-6
-_TIMED_ROWS, _LONGEST_TIMING = 4_000, 5.0
+_TIMED_ROWS = 3_000
 
 
 def distil(
@@ -134,13 +134,11 @@ def _manifest(syllabus: Syllabus, registry: Registry) -> Manifest:
 
 
 def seconds_a_row(run: Run) -> float:
-    """How long the run's pipeline takes for each row of a batch that is read already."""
+    """The processor time that the run's pipeline takes for each row of a batch, once it is read."""
     pipeline = Pipeline.load(run.folder)
     table = replace(run.task.coded, native=run.task.columns(pipeline.schema.names))
-    rows, spent = table.take(np.arange(_TIMED_ROWS) % len(table)), list[float]()
-    # The first call also pays for opening the models, so there is another unless it was long.
-    while len(spent) < 2 and sum(spent) < _LONGEST_TIMING:
-        started = time.perf_counter()
-        pipeline.proba_of(rows)
-        spent.append(time.perf_counter() - started)
-    return spent[-1] / len(rows)
+    rows = table.take(np.arange(_TIMED_ROWS) % len(table))
+    pipeline.proba_of(rows)  # The first call also pays for opening the models.
+    started = time.process_time()
+    pipeline.proba_of(rows)
+    return (time.process_time() - started) / len(rows)

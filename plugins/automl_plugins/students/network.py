@@ -18,7 +18,7 @@ from automl_plugins.models.logits import (
 _WIDTHS = (128, 64)
 _STEPS, _BATCH_ROWS = 8_000, 256
 _LEAST_STEPS = 200  # Taken however late it is.
-_MOST_EPOCHS = 40  # A short lesson would be learnt by heart.
+_EPOCHS = (18, 40)  # A long lesson needs more steps, and a short one would be learnt by heart.
 _LEARNING_RATE, _WARM_UP, _WEIGHT_DECAY = 0.012, 0.03, 0.04
 _MOMENTUM, _MEMORY_OF_SQUARES = 0.9, 0.99
 # Each number also enters as ramps between its quantiles, so that the network can follow a teacher's
@@ -119,7 +119,7 @@ class NetworkStudent:
             weight[:] = rng.uniform(-1, 1, weight.shape) / math.sqrt(max(1, len(weight)))
         layers[-1][1][:] = prior_logits(lesson.proba)
 
-        steps = min(_STEPS, _MOST_EPOCHS * len(lesson) // _BATCH_ROWS + 1)
+        steps = math.ceil(np.clip(_STEPS, *np.multiply(_EPOCHS, len(lesson) / _BATCH_ROWS)))
         seconds = max(context.seconds_left, 1e-3)
         for step in range(1, steps + 1):
             late = 1 - context.seconds_left / seconds if math.isfinite(seconds) else 0.0

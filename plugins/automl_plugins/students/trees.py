@@ -12,7 +12,7 @@ from automl_plugins.models.logits import draw_probabilities, outputs_of, prior_l
 from automl_plugins.students.drawn_trees import draw_trees
 
 _MOST_ROUNDS, _MOST_TREES = 250, 800  # A round grows a tree for each output.
-_LEAVES = 32
+_LEAVES, _ROWS_A_LEAF = (32, 64), 4_000  # More than 64 would predict far more slowly.
 # Few rounds must each take a longer step. A teacher's probabilities have no noise to overfit.
 _SUM_OF_RATES, _RATES = 35.0, (0.14, 0.5)
 _ROUNDS_TO_TIME, _LEAST_ROUNDS = 3, 10
@@ -39,7 +39,8 @@ class TreeStudent:
     def learn(self, lesson: Lesson, context: Context) -> SmallTrees:
         start = prior_logits(lesson.proba)
         rounds = min(_MOST_ROUNDS, max(_QUICK_ROUNDS, _MOST_TREES // len(start)))
-        booster = _boosted(lesson, context, rounds, _LEAVES)
+        leaves = int(np.clip(len(lesson) // _ROWS_A_LEAF, *_LEAVES))
+        booster = _boosted(lesson, context, rounds, leaves)
         return SmallTrees(LightGBMPredictor(booster.model_to_string()), start)
 
     def merits(self, lesson: Lesson, context: Context) -> np.ndarray:
