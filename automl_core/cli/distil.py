@@ -54,6 +54,8 @@ def _print_comparison(run: "Run", seconds: list[float]) -> None:
     say(f"What to expect on new rows (the positive class is {summary['positive']})")
     print_table(["metric", f"student ({kept})", "teacher"], rows)
     say()
+    if (threshold := summary["threshold"]) is not None:
+        say(f"A row is flagged when P({summary['positive']}) is above {threshold:.4g}")
     if others := [record.model for record in run.complete if record.model != kept]:
         say(f"Also taught: {', '.join(others)}. See: automl leaderboard {quoted(run.folder)}")
     if any(record.columns for record in run.complete):

@@ -26,7 +26,7 @@ from automl_core.trials.record import Record
 
 # How many trials a blend may draw on, and by what share its loss must fall: for any one member,
 # and for twice the time at prediction.
-_USUAL_BLEND, _THOROUGH_BLEND = (16, 0.001, 0.003), (32, 0.0002, 0.001)
+_USUAL_BLEND, _THOROUGH_BLEND = (16, 0.001, 0.0015), (32, 0.0002, 0.0005)
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,7 +85,7 @@ def _teach(
         futures = [pool.submit(each, Limits()) for each in syllabus.courses(goal, until, workers)]
         by_fold = []
         for done, future in enumerate(futures):
-            report(f"{done} of {total} lessons taught")
+            report(f"Trained {done} of {total}: a student for each fold, and one for all rows")
             try:
                 by_fold.append(future.result())
             except JobFailed as failure:
