@@ -21,6 +21,7 @@ _CELLS_A_ROW, _CHARACTERS_A_CELL = 10, 10  # What a row and its text take beside
 
 
 class Blend:
+    @single_threaded_libraries()  # Opening a booster uses OpenMP too.
     def __init__(self, state: PipelineState) -> None:
         self._state = state
         self._predictors: list[list[Predictor]] = [
