@@ -56,7 +56,7 @@ def drift_rows(
     past = history_for(pipeline, history, read())
     for batch, coded in pipeline.code_batches(read(), past, columns.intake):
         proba = pipeline.proba_of(coded)
-        scores.add(proba, pipeline.decide_codes(proba))
+        scores.add(proba, pipeline.decide_codes(proba, batch))
         columns.add(batch, coded.native)
         sample.add(coded)
 

@@ -128,6 +128,11 @@ def test_the_money_options_flag_and_rank_by_expected_loss(search, priced, proba)
         priced.pipeline_.decide(priced.predict_proba(NEW))
 
 
+def test_drift_counts_the_flags_that_expected_loss_gives(priced):
+    flag_rate = priced.drift(NEW)["scores"]["flag_rate"]["new"]
+    assert flag_rate == pytest.approx((priced.predict(NEW) == "fraud").mean())
+
+
 def test_a_cap_keeps_the_money_options_and_one_number_makes_a_threshold(priced, proba, tmp_path):
     automl("retune", priced.run_, "--out", tmp_path / "capped", "--max-flag-rate", 0.05)
     with warnings.catch_warnings(action="error"):
