@@ -87,7 +87,9 @@ def _terms(
             yield f"[{name} is empty]", ""
         elif level == Equation.VALUE:
             unit = f" per {units[name]}" if name in units else ""
-            yield name, f"{unit}; a gap counts as {equation.fills[place]:.8g}"
+            # Cells are float32, in which 6.1 has no eighth digit to show.
+            fill = np.format_float_positional(np.float32(equation.fills[place]), trim="-")
+            yield name, f"{unit}; a gap counts as {fill}"
         else:
             own, usual = (levels[name][int(code)] for code in (level, equation.fills[place]))
             yield f"[{name} = {own}]", f" against {usual}"

@@ -63,7 +63,7 @@ def test_on_noise_a_student_promises_nothing():
 def patients(rows, seed):
     rng = np.random.default_rng(seed)
     table = tables.noise(rows, 0, seed=seed).assign(
-        age=rng.normal(60, 12, rows).round(),
+        age=rng.normal(60, 12, rows).round() + 0.1,
         smoker=rng.choice(["never", "former", "current"], rows, p=[0.5, 0.3, 0.2]),
     )
     logit = -7 + 0.08 * table["age"] + 1.2 * (table["smoker"] == "current")
@@ -90,6 +90,7 @@ def test_the_printed_equation_is_the_pipeline_and_needs_only_its_columns(automl,
     ratio = {term: float(each) for *_, term, each in found}
     assert ratio["age"] == pytest.approx(np.exp(0.08), abs=0.015)
     assert ratio["[smoker = current]"] == pytest.approx(np.exp(1.2), rel=0.25)
+    assert "a gap counts as 60.1\n" in text
     assert "former" not in (small / "report.html").read_text()
 
     new = patients(300, 1)[["smoker", "age", "label"]]
