@@ -38,9 +38,14 @@ def scores(result: Result) -> Table:
 
 def _metrics(result: Result) -> dict[str, str]:
     """By name, their titles. Not those that the decisions show, unless no other was asked for."""
-    shown_later, many = _promised_as(result).values(), len(result["per_class"]) > 2
+    shown_later = _promised_as(result).values()
     names = [name for name in result["estimate"] if name not in shown_later] or result["estimate"]
-    return {name: "mean " * (many and name in RATES) + metric_title(name) for name in names}
+    return {name: _title(result, name) for name in names}
+
+
+def _title(result: Result, metric: str) -> str:
+    over_classes = len(result["per_class"]) > 2 and metric in RATES
+    return "mean " * over_classes + metric_title(metric)
 
 
 def _promised_as(result: Result) -> dict[str, str]:
@@ -110,7 +115,7 @@ def comparisons(result: Result) -> Iterator[Table]:
             header=["Metric", "Its score", "This pipeline's difference"],
             rows=[
                 [
-                    metric_title(metric),
+                    _title(result, metric),
                     Interval.of(rival["estimate"][metric]),
                     Interval.of(less, True),
                 ]

@@ -180,6 +180,13 @@ def test_the_heading_says_whether_rows_are_weighted(graded, tmp_path):
         assert ("cannot be compared" in text) == (words == "unweighted")
 
 
+def test_a_mean_over_classes_is_called_so_beside_a_rival_too(graded, tmp_path):
+    search, new = graded
+    file, options = tables.saved(new, tmp_path / "t.csv"), ("--metrics", "recall")
+    text = automl("evaluate", search.run_, file, *options, "--against", search.run_).stdout
+    assert "mean recall" in text.partition("Against")[2]
+
+
 def test_a_missing_class_is_named(graded):
     search, new = graded
     notes = search.evaluate(new[new["label"] != "severe"], metrics="auc")["notes"]
