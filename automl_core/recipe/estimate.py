@@ -15,7 +15,7 @@ from automl_core.recipe.resampling import Replicate, Resampler, with_shares
 
 _Z = 1.96
 # Folds share training rows, so their errors move together, which resampling rows cannot see.
-_CROSS_VALIDATION_WIDENING = 1.15
+_CROSS_VALIDATION_WIDENING = 1.05
 _CELLS_WORTH_THREADS = 50_000
 
 Interval = dict[str, Any]

@@ -53,7 +53,7 @@ def fit_rules(goal: Goal, probas: Sequence[np.ndarray], held: HeldOut) -> list[R
         scores = [proba[:, goal.positives].sum(axis=1) for proba in probas]
         found = floor_thresholds(goal.objective, scores, goal.positives, held)
         return [
-            Rule(_threshold_matrix(threshold, goal.positives, aim.shares), threshold, best)
+            Rule(_threshold_matrix(threshold, goal, aim.shares), threshold, best)
             for (threshold, best), aim in zip(found, held.aims, strict=True)
         ]
     rules = []
@@ -78,7 +78,7 @@ def _money_rules(
     for (capped, best), aim in zip(caps, held.aims, strict=True):
         least_loss = max(capped, objective.review_cost or 0.0)
         threshold = min(least_loss / usual, 1.0)
-        matrix = _threshold_matrix(threshold, goal.positives, aim.shares)
+        matrix = _threshold_matrix(threshold, goal, aim.shares)
         by_row = isinstance(objective.miss_cost, str)
         rules.append(
             Rule(matrix, None, best, least_loss) if by_row else Rule(matrix, threshold, best)
@@ -95,11 +95,14 @@ def _rule_of(matrix: np.ndarray, positive: int) -> Rule:
     return Rule(matrix, float(loss / (gain + loss)) if gain + loss > 0 else None)
 
 
-def _threshold_matrix(threshold: float, positives: list[int], shares: np.ndarray) -> np.ndarray:
-    """Flags rows above the threshold. On either side, the likeliest class for its share wins."""
-    flags = np.isin(np.arange(len(shares)), positives)
+def _threshold_matrix(threshold: float, goal: Goal, shares: np.ndarray) -> np.ndarray:
+    """Flags rows above the threshold. On either side, the likeliest class for its share wins.
+
+    Of grades the likeliest wins outright, since the rarest are the extremes.
+    """
+    flags = np.isin(np.arange(len(shares)), goal.positives)
     sides = np.equal.outer(flags, flags) * np.where(flags, 1 - threshold, threshold)
-    return sides + np.diag(1e-10 * shares.min() / shares)
+    return sides + 1e-10 * np.diag(np.ones(len(shares)) if goal.graded else shares.min() / shares)
 
 
 def _tuned_matrix(goal: Goal, proba: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:

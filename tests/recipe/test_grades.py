@@ -106,6 +106,7 @@ def test_several_positive_labels_count_as_one(graded, new, tmp_path):
     assert 0.8 <= flagged[new["label"].isin(worse)].mean() < 0.87
     risk = saved.predict_proba(new)[:, np.isin(saved.classes_, worse)].sum(axis=1)
     assert np.array_equal(flagged, risk > summary(run)["threshold"])
+    assert np.mean(saved.predict(new) == "dire") < 2 * np.mean(new["label"] == "dire")
     assert summary(run)["positive"] == "poor or dire"
     reasons = saved.explain(new[:3])
     assert reasons.sum(axis=1).to_numpy() + reasons.attrs["baseline"] == pytest.approx(risk[:3])
