@@ -2,6 +2,8 @@ PYTHON ?= python3
 NEWEST_PYTHON ?= python3.13
 VENV ?= .venv
 BIN = $(VENV)/bin
+# The tests start hundreds of workers, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint format test-newest test-lowest
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -16,6 +17,14 @@ _ROWS_TO_MEASURE = 500
 _PARTS = ("codes", "content", "bounds")
 
 Result = TypeVar("Result")
+
+
+class TextUse(Enum):
+    """How many of a search's trials have a feature that reads text."""
+
+    NONE = auto()
+    SOME_TRIALS = auto()
+    EVERY_TRIAL = auto()
 
 
 @dataclass(frozen=True, eq=False)

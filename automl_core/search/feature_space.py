@@ -8,7 +8,7 @@ from automl_core.errors import InputError
 from automl_core.space import Choice, Fixed, Parameter, Space
 from automl_core.specs import FeatureSpec
 from automl_core.task.task import Task
-from automl_core.task.worded import TextUse
+from automl_core.texts import TextUse
 
 _LACKS = {
     "text": "a column of text. Name one with --text",

@@ -1,7 +1,6 @@
 """Which columns hand their words to feature plugins."""
 
 from dataclasses import replace
-from enum import Enum, auto
 
 import numpy as np
 import pandas as pd
@@ -11,20 +10,13 @@ from automl_core.table import Schema
 from automl_core.table.cells import fold, spellings
 from automl_core.table.columns import Category, Column, Text
 from automl_core.task.source import Source
+from automl_core.texts import TextUse
 
 # A category is a text too if its levels are many and share words, as product names do.
 _LEAST_LEVELS, _LEAST_WORDS = 50, 1.8
 _ROWS_TO_PROBE = 5_000
 # Texts are equal by chance far more seldom than levels, so a text counts as several columns.
 _COLUMNS_A_TEXT = 3
-
-
-class TextUse(Enum):
-    """How many of a search's trials have a feature that reads text."""
-
-    NONE = auto()
-    SOME_TRIALS = auto()
-    EVERY_TRIAL = auto()
 
 
 def with_words(schema: Schema, source: Source, use: TextUse) -> Schema:
