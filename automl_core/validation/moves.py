@@ -157,4 +157,7 @@ class ColumnTally:
             name = self._names.get((place, rank))
             level = "rare and new levels" if rank == len(now) - 1 else "a level that went"
             level = level if name is None else repr(name)
-            yield Move("levels", size, f"{level}: {now[rank]:.0%}, against {before[rank]:.0%}")
+            detail = f"{level}: {now[rank]:.0%}, against {before[rank]:.0%}"
+            if new > size / 2:  # New levels took most of the rows that moved.
+                detail += f"; {new:.0%} are new: {self.intake.misfits[place].examples}"
+            yield Move("levels", size, detail)

@@ -47,6 +47,12 @@ def test_the_changed_column_alone_is_named(pipeline, rows, name, kind, change):
     assert (column["name"], column["moves"][0]["kind"]) == (name, kind)
 
 
+def test_a_new_level_that_took_part_of_anothers_rows_is_named(pipeline, rows):
+    taken = (rows["shop"] == "a") & (rows.index % 4 > 0)
+    (column,) = pipeline.drift(rows.assign(shop=rows["shop"].mask(taken, "app")))["columns"]
+    assert "'app'" in column["moves"][0]["detail"]
+
+
 def test_the_size_of_a_shift_is_the_kolmogorov_smirnov_distance(pipeline, rows):
     shifted = rows["noise"] + 1
     (column,) = pipeline.drift(rows.assign(noise=shifted))["columns"]
