@@ -437,7 +437,8 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
 
     def evaluate(self, X: Any, y: Any = None, **options: Any) -> dict[str, Any]:
         """Scores and calibration on labelled rows. See `Pipeline.evaluate` for the options."""
-        return evaluate_rows(self._fitted(), self.run_, X, y, **options)
+        with limited_cores(self.n_jobs):
+            return evaluate_rows(self._fitted(), self.run_, X, y, **options)
 
     def drift(self, X: Any, history: Any = None) -> dict[str, Any]:
         """Whether new rows are like training's. See `Pipeline.drift`."""
@@ -449,9 +450,10 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         with limited_cores(self.n_jobs):
             return self._fitted().explain(X, label, history)
 
-    def explain_words(self, X: Any, label: object = None) -> pd.DataFrame:
+    def explain_words(self, X: Any, label: object = None, history: Any = None) -> pd.DataFrame:
         """What each word of a text adds. See `Pipeline.explain_words`."""
-        return self._fitted().explain_words(X, label)
+        with limited_cores(self.n_jobs):
+            return self._fitted().explain_words(X, label, history)
 
     def history(self, *tables: Any) -> History:
         """The training table and these later ones, indexed once. See `Pipeline.history`."""

@@ -32,14 +32,7 @@ from automl_core.cli.shared import discover
 @options.history
 @options.sheet
 @options.encoding
-def evaluate(
-    source: Path,
-    data: Path,
-    output_format: str,
-    sheet: str | None,
-    encoding: str | None,
-    **asked: Any,
-) -> None:
+def evaluate(source: Path, data: Path, output_format: str, sheet: str | None, **asked: Any) -> None:
     """Score a pipeline on labelled rows that it has not seen, with 95% intervals."""
     from automl_core.pipeline import Pipeline
     from automl_core.report.validation_tables import every_table
@@ -48,7 +41,7 @@ def evaluate(
     pipeline = Pipeline.load(source)
     run = workflow.run_at(source)
     registry = discover(run.local_plugins if run else ())
-    table = workflow.read_labelled(pipeline, data, sheet, encoding)
+    table = workflow.read_labelled(pipeline, data, sheet, asked["encoding"])
     result = workflow.evaluate(pipeline, run, table, registry, workflow.Questions(**asked))
     if output_format == "json":
         print_json(result)

@@ -37,33 +37,40 @@ def choose_columns(source: Source, y: np.ndarray, earlier_kinds: Mapping[str, st
             barred[name] = "it is an --entity, so only its history is used"
 
     leaks = LeakFinder(y)
-    columns = [
-        Column(name=name, reason=barred[name])
-        if name in barred
-        else _guarded_column(source, name, kinds.get(name), leaks)
-        for name in names
-    ]
+
+    def column_of(name: str) -> Column:
+        if name == source.roles.get("order"):
+            return _order_column(source, name, kinds.get(name), barred.get(name))
+        if name in barred:
+            return Column(name=name, reason=barred[name])
+        return _guarded_column(source, name, kinds.get(name), leaks)
+
+    columns = [column_of(name) for name in names]
     return Schema(tuple(columns)) if source.entities else _schema(columns)
 
 
 def _guarded_column(source: Source, name: str, kind: str | None, leaks: LeakFinder) -> Column:
     cells = source.cells(name)
     column = infer_column(cells, kind, source.missing_in(name))
-    if name == source.roles.get("order"):
-        return _without_trend(column)
     leak = leaks.check(column, cells)
     if leak is Leak.COPY and name not in source.categorical:
         return Column(name=name, reason="it is a copy of the label")
     return replace(column, reason=f"{column.reason}; {NEAR_COPY}") if leak else column
 
 
-def _without_trend(column: Column) -> Column:
-    """Later times lie outside all that a model was trained on, so time itself is no feature."""
-    if isinstance(column, Date):
-        recurring = [part for part in column.parts if part in _RECURRING_PARTS]
-        if recurring:
-            return with_parts(column, recurring)
-    return Column(name=column.name, reason="it is the --order column")
+def _order_column(source: Source, name: str, kind: str | None, barred: str | None) -> Column:
+    """Later times lie outside all that a model was trained on, so time itself is no feature.
+
+    A date that gives no feature is still a `Date`, since `audit --per` asks how it is written.
+    """
+    column = infer_column(source.cells(name), kind, source.missing_in(name))
+    reason = barred or "it is the --order column"
+    if not isinstance(column, Date):
+        return Column(name=name, reason=reason)
+    recurring = [part for part in column.parts if part in _RECURRING_PARTS]
+    if recurring and not barred:
+        return with_parts(column, recurring)
+    return replace(column, parts=(), reason=reason)
 
 
 def without_pasted_identifiers(schema: Schema, originals: Source) -> Schema:

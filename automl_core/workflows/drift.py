@@ -53,7 +53,7 @@ def drift_rows(
     run = run_at(folder)
     columns, notes = _column_tally(pipeline, run)
     scores, sample = ScoreTally(pipeline.state.audited), Sample(_ROWS_FOR_HARM)
-    past = history_for(pipeline, history, read())
+    past = history_for(pipeline, history, read(), encoding)
     for batch, coded in pipeline.code_batches(read(), past, columns.intake):
         proba = pipeline.proba_of(coded)
         scores.add(proba, pipeline.decide_codes(proba, batch))

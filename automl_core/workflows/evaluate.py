@@ -35,12 +35,16 @@ _RANKING_METRICS = ("auc", "map")
 
 @dataclass(frozen=True, kw_only=True)
 class Questions:
-    """The options of `evaluate`. `against` has names of columns, paths and fitted pipelines."""
+    """The options of `evaluate`. `against` has names of columns, paths and fitted pipelines.
+
+    `encoding` is that of the files in `history`.
+    """
 
     metrics: Sequence[str] = ()
     by: Sequence[str] = ()
     against: Sequence[Any] | Mapping[str, Any] = ()
     history: Any = None
+    encoding: str | None = None
     out: Path | None = None
 
 
@@ -126,15 +130,17 @@ def evaluate(
     if "group" in columns:
         unit = read_groups(columns["group"][labelled])
     stake = None if pipeline.state.stakes is None else pipeline.state.stakes.read(rows)
-    # Labels that were given beside the table are history too, once they are ripe.
-    events = table.assign(**{roles.target: target}) if "target" in columns else table
+    any_recalls = any(isinstance(o, Pipeline) and o.state.recall for o in others.values())
 
     def predict(by: Pipeline) -> tuple[np.ndarray, Predictions]:
         """The labelled rows as the pipeline codes them, and what it makes of them."""
-        recalls = by is pipeline or by.state.recall is not None
-        coded = by.code(events, questions.history if recalls else None).take(
-            np.flatnonzero(labelled)
-        )
+        events, past = table, None
+        if (recall := by.state.recall) is not None:
+            # The labels are history too, once they are ripe, under the name that it knows them by.
+            events = table.assign(**{recall.reader.target: target})
+        if recall is not None or (by is pipeline and not any_recalls):  # Or it is refused.
+            past = by.as_history(questions.history, questions.encoding)
+        coded = by.code(events, past).take(np.flatnonzero(labelled))
         proba = by.proba_of(coded)
         return coded.native, Predictions(
             y, proba, by.decide_codes(proba, rows), weight, stake=stake
@@ -188,7 +194,8 @@ def _opened(against: Iterable[Any], table: pd.DataFrame) -> dict[str, Pipeline |
     opened: dict[str, Pipeline | str] = {}
     for place, entry in enumerate(against, start=1):
         other = against[entry] if isinstance(against, Mapping) else entry
-        other = getattr(other, "pipeline_", other)
+        if hasattr(other, "pipeline_"):  # A fitted search, whose training table is its history.
+            other = other.pipeline_.in_run(other.run_)
         name = str(entry) if isinstance(entry, str | os.PathLike) else f"pipeline {place}"
         if isinstance(other, Pipeline):
             opened[name] = other
