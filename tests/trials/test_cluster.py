@@ -10,7 +10,16 @@ import pytest
 from automl_core import AutoMLClassifier, InputError
 from automl_core.trials.workers.cluster import ClusterPool
 from tests import tables
-from tests.commands import AUTOML, TOYS, pipeline, toy_options, toy_search, trials, wait_until
+from tests.commands import (
+    AUTOML,
+    TOYS,
+    automl,
+    pipeline,
+    toy_options,
+    toy_search,
+    trials,
+    wait_until,
+)
 
 
 @pytest.fixture
@@ -58,6 +67,12 @@ def test_a_client_gives_the_local_result_and_a_stale_worker_is_named(client):
         ClusterPool(client, {"automl-qda": "1"})
     with pytest.raises(InputError, match=r"has numpy .* Install numpy==0.1"):
         ClusterPool(client, {"numpy": "0.1"})
+
+
+def test_a_run_with_cached_features_resumes_on_a_cluster(client, data, tmp_path):
+    run = toy_search(data, tmp_path / "run", "--features", "arithmetic", "--debug")
+    automl("resume", run, "--trials", 1, "--cluster", client.scheduler.address)
+    assert [row["status"] for row in trials(run)] == ["complete"] * 2
 
 
 def test_a_killed_driver_leaves_neither_its_table_nor_a_process(client, data, tmp_path):

@@ -49,7 +49,9 @@ class ClusterPool:
         """As worker plugins, the data reaches each worker once, and those that join later too."""
         if not self._registered:
             self._client.register_plugin(_janitor(self._client.id, self._name), name=self._name)
-            files = {path.name: path.read_bytes() for path in workbench.task_folder.iterdir()}
+            # Not the folder of cached results, which each worker makes for itself.
+            paths = filter(Path.is_file, workbench.task_folder.iterdir())
+            files = {path.name: path.read_bytes() for path in paths}
             self._register(_Station(files), self._name)
         self._register(_Workbench(dumps_with_file_names(workbench)), f"{self._name}-workbench")
 
