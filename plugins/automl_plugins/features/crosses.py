@@ -90,9 +90,16 @@ def _parts(X: Features) -> list[Part]:
         if distinct * _ROWS_PER_EXACT_VALUE <= len(values):
             parts.append(Part(column))
         if distinct > 3 * _BINS:
-            shares = np.linspace(0, 1, _BINS + 1)[1:-1]
-            parts.append(Part(column, np.unique(np.nanquantile(values, shares)).astype(np.float32)))
+            parts.append(Part(column, _edges(values[~np.isnan(values)])))
     return parts
+
+
+def _edges(values: np.ndarray) -> np.ndarray:
+    """Of bins with equal numbers of rows. They are saved, so each lies between two values."""
+    distinct, shares = np.unique(values), np.linspace(0, 1, _BINS + 1)[1:-1]
+    below = np.unique(distinct.searchsorted(np.quantile(values, shares, method="lower")))
+    below = below[below < len(distinct) - 1]
+    return (distinct[below] + distinct[below + 1]) / 2
 
 
 def _gain(keys: np.ndarray, mistakes: Mistakes) -> float:

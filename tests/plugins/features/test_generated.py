@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from automl_core import AutoMLClassifier
+from automl_core import AutoMLClassifier, Context, Features, Rows
+from automl_plugins.features.crosses import Crosses
 
 
 def fresh_auc(make, **options):
@@ -69,6 +70,15 @@ def test_a_number_is_set_against_its_categorys_usual():
 def test_crosses_serve_a_linear_model_and_a_network():
     _, search = fresh_auc(pairs, features=["crosses"], models=["logistic", "mlp"], n_trials=2)
     assert search.leaderboard_["auc"].min() > 0.98
+
+
+def test_the_bins_of_crosses_hold_no_rows_value():
+    native = np.random.default_rng(0).normal(size=(1201, 2)).astype(np.float32)
+    rows = Rows(Features.fit(native), 1 * (native.prod(axis=1) > 0.5))
+    maker = Crosses().fit_columns(rows, Context(n_classes=2)).maker
+    edges = np.concatenate([part.edges for cross in maker.crosses for part in cross.parts])
+    assert len(edges) > 20
+    assert not np.isin(edges, native).any()
 
 
 def test_a_grid_has_only_the_features_that_are_named():
