@@ -127,8 +127,7 @@ class Pipeline:
     @property
     def feature_names_in_(self) -> np.ndarray:
         """The training table's columns, less the target, the groups and the weights."""
-        roles = {self.state.roles.group, self.state.roles.weight}
-        return np.array([c.name for c in self.schema.columns if c.name not in roles], dtype=object)
+        return np.array(self.state.columns, dtype=object)
 
     @property
     def n_features_in_(self) -> int:
@@ -247,7 +246,7 @@ class Pipeline:
 
     def as_frame(self, X: Any) -> pd.DataFrame:
         """Columns are matched by name or, where `X` has no names, by position."""
-        return as_trained(X, self.feature_names_in_, self.schema.inputs)
+        return as_trained(X, self.state.columns, self.schema.inputs, self.state.teachers_columns)
 
     def history(self, *tables: Any, encoding: str | None = None) -> History:
         """Index earlier events once, from tables or files. Its `add` takes more, and late labels.

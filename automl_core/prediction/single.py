@@ -44,6 +44,7 @@ def narrowed(state: PipelineState, names: Sequence[str]) -> PipelineState:
             columns.append(replace(column, parts=(), reason="it only gives the order of the rows"))
     return replace(
         state,
+        teachers_columns=state.columns,
         schema=replace(
             schema,
             columns=tuple(columns),

@@ -79,6 +79,7 @@ class PipelineState:
         stakes, least_loss: Under `--miss-cost`, how it is read. See `Rule` for the second.
         recall: Under `--entity`, how history's columns are made.
         averages_first: Format 1 averaged the folds' raw probabilities, and then calibrated them.
+        teachers_columns: For a student that reads only a few, the `columns` of its teacher.
     """
 
     libraries: dict[str, str]
@@ -100,6 +101,13 @@ class PipelineState:
     stakes: Stakes | None = None
     least_loss: float | None = None
     conventions: str | None = None
+    teachers_columns: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that new rows are given with."""
+        steering = {self.roles.group, self.roles.weight}
+        return [column.name for column in self.schema.columns if column.name not in steering]
 
     def to_stored(self) -> Stored:
         plain = {

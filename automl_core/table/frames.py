@@ -23,13 +23,17 @@ def as_frame(X: Any) -> pd.DataFrame:
     return _renamed(frame, _numbered(given) if _are_places(given) else _as_names(given))
 
 
-def as_trained(X: Any, trained: Sequence[str], needed: Collection[str]) -> pd.DataFrame:
+def as_trained(
+    X: Any, trained: Sequence[str], needed: Collection[str], wider: Sequence[str] = ()
+) -> pd.DataFrame:
     """New rows. Any kind of name is a name: only a table with none goes by position.
 
-    `trained` has the training table's columns, and `needed` those of them that are used.
+    `trained` has the training table's columns, and `needed` those of them that are used. If they
+    were picked from a `wider` table, an array may have that table's columns instead.
     """
     frame = _checked(_to_pandas(X))
     given = frame.columns.tolist()
+    trained = wider if len(given) == len(wider) else trained
     names = _as_names(given)
     if all(type(name) is int for name in given):
         # The numbers that pandas gives to an array's columns stay with them when they are moved.

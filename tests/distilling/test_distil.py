@@ -58,6 +58,8 @@ def test_on_noise_a_student_promises_nothing():
     student = search.distil(model="lightgbm", max_columns=6, time_budget=AT_ONCE)
     assert student.summary_["estimate"]["auc"]["value"] < 0.58
     assert len(student.feature_names_in_) == 6
+    for array in (table.to_numpy(), table[student.feature_names_in_].to_numpy()):
+        np.testing.assert_allclose(student.predict_proba(array), student.predict_proba(table))
 
 
 def patients(rows, seed):
