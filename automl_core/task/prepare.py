@@ -9,6 +9,7 @@ from automl_core.coded import Coded
 from automl_core.errors import InputError
 from automl_core.settings import Settings
 from automl_core.table import Labels, Schema, find_column, limits, origin
+from automl_core.table.cells import as_text
 from automl_core.table.columns import Text
 from automl_core.task import folds, notes, roles
 from automl_core.task.copies import merged_units, pasted_units
@@ -37,7 +38,7 @@ def prepare_task(
     target = source.cells(source.roles["target"])
     missing = source.missing_in(source.roles["target"])
     labels = Labels.fit(target, settings.unlabelled_as, settings.min_class_rows, missing)
-    if grades := settings.grades or _grades_of(target):
+    if grades := grades_of(frame, settings):
         labels = labels.in_grades(grades)
     y = labels.encode(target)
     if (y < 0).any():
@@ -103,9 +104,11 @@ def prepare_task(
     return task
 
 
-def _grades_of(target: pd.Series) -> Sequence[object]:
+def grades_of(frame: pd.DataFrame, settings: Settings) -> Sequence[str]:
+    """Those of `--grades`, or else of a target that is an ordered `Categorical`."""
+    target = frame[find_column(frame, settings.target)]
     ordered = isinstance(target.dtype, pd.CategoricalDtype) and target.cat.ordered
-    return list(target.cat.categories) if ordered else []
+    return settings.grades or ([*map(as_text, target.cat.categories)] if ordered else ())
 
 
 def _encode(

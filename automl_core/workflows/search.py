@@ -28,7 +28,7 @@ from automl_core.system.signals import stop_on_signal
 from automl_core.table import Labels, Schema, save_table
 from automl_core.task.given_folds import Split
 from automl_core.task.likeness import like_new_rows
-from automl_core.task.prepare import prepare_task
+from automl_core.task.prepare import grades_of, prepare_task
 from automl_core.task.stakes import Stakes
 from automl_core.task.task import Task
 from automl_core.workflows.publish import publish
@@ -78,7 +78,9 @@ def _prepare(table: pd.DataFrame, plan: Plan, splits: Sequence[Split]) -> tuple[
     def prepare(settings: Settings) -> Task:
         return prepare_task(table, settings, plan.kinds, plan.space.features.text_use, splits)
 
-    task, settings = like_new_rows(table, plan.settings, prepare)
+    # Recorded, so that `--from` keeps the order of a `Categorical` for a file that cannot hold it.
+    asked = replace(plan.settings, grades=grades_of(table, plan.settings))
+    task, settings = like_new_rows(table, asked, prepare)
     if (miss_cost := settings.objective.miss_cost) is not None:
         Stakes.fit(miss_cost, table, Schema.from_state(task.schema))  # Refuses a bad column now.
     if settings.entity:

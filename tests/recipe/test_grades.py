@@ -83,6 +83,10 @@ def test_an_ordered_categorical_gives_a_metric_plugin_its_order(new):
     truth = kappa(new["label"][600:1600], search.predict(new[600:1600]))
     assert scores["mine"]["value"] == pytest.approx(truth) == scores["kappa"]["value"]
     assert search.classes_.tolist() == sorted(GRADES)
+    again = AutoMLClassifier(from_run=search.run_, debug=True).fit(
+        new[:600].drop(columns="label"), y.astype(str)
+    )
+    assert again.summary_["grades"] == list(GRADES)
 
 
 @pytest.mark.parametrize(
