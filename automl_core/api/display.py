@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from automl_core.report.estimate import known_and_new_tables
 from automl_core.spelling import in_python
 
 _TOP_ROWS = 10
@@ -40,8 +41,13 @@ def _tables(summary: Mapping[str, Any], leaderboard: pd.DataFrame) -> dict[str, 
     complete = leaderboard[leaderboard["status"] == "complete"]
     counts = ", ".join(f"{n} {status}" for status, n in summary["trials"].items() if n)
     top = complete.head(_TOP_ROWS).drop(columns=["status", "params", "reason"])
+    when = "in the next period" if summary.get("period") else "on new rows"
     return {
-        f"What to expect on new rows (the positive class is {summary['positive']})": estimate,
+        f"What to expect {when} (the positive class is {summary['positive']})": estimate,
+        **{
+            table.title: pd.DataFrame([map(str, row) for row in table.rows], columns=table.header)
+            for table in known_and_new_tables(summary)
+        },
         "By class": classes,
         f"Leaderboard (trials: {counts})": top,
     }

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from automl_core.cli.leaderboard import print_leaderboard
-from automl_core.cli.output import print_scores, print_table, say
+from automl_core.cli.output import print_scores, print_titled, say
 from automl_core.system.shell import quoted
 
 if TYPE_CHECKING:
@@ -14,14 +14,16 @@ _NAMES_SHOWN = 12
 
 
 def print_closing(facts: "Facts") -> None:
+    from automl_core.report.estimate import known_and_new_tables
     from automl_core.runs.leaderboard import BLEND
 
     run, summary = facts.run, facts.summary
     when = "in the next period" if summary.get("period") else "on new rows"
     say(f"What to expect {when} (the positive class is {summary['positive']})")
     print_scores(summary)
-    if split := summary.get("known_and_new"):
-        _print_known_and_new(split)
+    if tables := known_and_new_tables(summary):
+        say()
+        print_titled(tables)
 
     counts = ", ".join(f"{n} {status}" for status, n in summary["trials"].items() if n)
     say()
@@ -60,19 +62,3 @@ def _print_record(summary: dict[str, Any]) -> None:
         first, last, scored = (time_text(period[key]) for key in ("first", "last", "scored_from"))
         say(f"Period: {first} to {last}, scored from {scored}")
     say(f"Seed: {summary['seed']}. Data hash: {summary['data_hash'][:12]}")
-
-
-def _print_known_and_new(split: dict[str, Any]) -> None:
-    def shown(score: dict[str, Any] | None) -> str:
-        if score is None or score["value"] is None:
-            return "too few rows"
-        return f"{score['value']:.3f} ({score['low']:.3f} to {score['high']:.3f})"
-
-    parts = {kind: split[kind]["estimate"] or {} for kind in ("known", "new")}
-    metrics = dict.fromkeys(name for estimate in parts.values() for name in estimate)
-    say()
-    say(f"Rows with the same {split['column']} share labels, so it matters whether training had it")
-    print_table(
-        ["metric", *(f"{kind} ({split[kind]['rows']:,} rows)" for kind in parts)],
-        [[name, *(shown(estimate.get(name)) for estimate in parts.values())] for name in metrics],
-    )

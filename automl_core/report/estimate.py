@@ -64,8 +64,27 @@ def estimate_section(facts: Facts) -> Section:
         title=f"What to expect {'in the next period' if facts.run.task.ordered else 'on new rows'}",
         headline=_in_plain_words(facts),
         text=[f"It is tuned {_aim(facts)}.{_flags(facts)}", *notes],
-        parts=[table],
+        parts=[table, *known_and_new_tables(summary)],
     )
+
+
+def known_and_new_tables(summary: Mapping[str, Any]) -> list[Table]:
+    """One table where an identifier's rows share their labels, and otherwise none."""
+    if not (split := summary.get("known_and_new")):
+        return []
+    parts = {kind: split[kind]["estimate"] or {} for kind in ("known", "new")}
+    metrics = dict.fromkeys(name for estimate in parts.values() for name in estimate)
+    table = Table(
+        name="known-and-new",
+        title=f"Rows with the same {split['column']} share labels, so it matters whether training "
+        "had it",
+        header=["metric", *(f"{kind} ({split[kind]['rows']:,} rows)" for kind in parts)],
+        rows=[
+            [name, *(Interval.of(each.get(name)) or "too few rows" for each in parts.values())]
+            for name in metrics
+        ],
+    )
+    return [table]
 
 
 def _in_plain_words(facts: Facts) -> str:

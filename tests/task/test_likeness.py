@@ -142,6 +142,7 @@ def test_an_identifier_that_shares_labels_gets_a_score_for_known_and_for_new_one
         new["low"] < average_precision_score(fresh["label"], proba) < new["high"] < known["value"]
     )
     assert f"{new['value']:.3f} (" in shown
+    assert 'id="known-and-new"' in (tmp_path / "run" / "report.html").read_text()
     assert prepared(visits(0), group="patient")[0].identifier is None
 
 
