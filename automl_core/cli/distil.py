@@ -40,12 +40,13 @@ def distil(run_folder: Path, out: Path, **choices: Any) -> None:
 
 
 def _print_comparison(run: "Run", seconds: list[float]) -> None:
+    from automl_core.report.parts import Interval
     from automl_core.runs.equation import FILE_NAME
 
     summary = run.summary
     kept, teacher = summary["blend"][0]["model"], summary["teacher"]["estimate"]
     rows = [
-        [name, _shown(score), _shown(teacher.get(name))]
+        [name, Interval.of(score), Interval.of(teacher.get(name))]
         for name, score in summary["estimate"].items()
     ]
     rows.append(
@@ -68,9 +69,3 @@ def _print_comparison(run: "Run", seconds: list[float]) -> None:
     folder = quoted(run.folder)
     say(f"Report: {run.report_path}")
     say(f"Saved in {folder}. Next: automl predict {folder} NEW_ROWS.csv")
-
-
-def _shown(score: dict[str, Any] | None) -> str | None:
-    if score is None or score["value"] is None:
-        return None
-    return f"{score['value']:.3f} ({score['low']:.3f} to {score['high']:.3f})"

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from automl_core.coded import Coded
+from automl_core.components.odds import log_odds
 from automl_core.components.thinning import thin
 from automl_core.system.privacy import public_values
 from automl_core.task.task import Task
@@ -30,7 +31,6 @@ _ROWS_FOR_FULL_WEIGHT = 100
 _CELLS_A_BATCH = 4_000_000
 # Weighing every column costs the square of their number, so a wide row's are screened in blocks.
 _SCREENED_FROM, _WEIGHED_COLUMNS, _BLOCK = 800, 400, 8
-_TINY = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,11 +188,6 @@ class Explainer:
         evidence = np.zeros(native.shape)
         evidence[:, columns[starts]] = np.log(unknown / against[:, -1:])
         return probability[:, -1], evidence
-
-
-def log_odds(probability: np.ndarray | float) -> np.ndarray:
-    bounded = np.clip(probability, _TINY, 1 - _TINY)
-    return np.log(bounded / (1 - bounded))
 
 
 def _apportion(evidence: np.ndarray, probability: np.ndarray, baseline: float) -> np.ndarray:

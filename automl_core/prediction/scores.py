@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from automl_core.components.odds import from_log_odds, log_odds
 from automl_core.components.scoring import Predictions
 
 PERCENTILES = (50, 90, 99)
@@ -39,10 +40,10 @@ class ScoreTally:
     def add(self, proba: np.ndarray, decided: np.ndarray, count: np.ndarray | None = None) -> None:
         """`count` is how many rows each stands for."""
         count = np.ones(len(proba)) if count is None else count
-        score = proba[:, self._classes].sum(axis=1).astype(np.float64).clip(1e-12, 1 - 1e-12)
+        score = proba[:, self._classes].sum(axis=1).astype(np.float64)
         self._rows += len(score)
         self._sums += np.array([score, score**2, np.isin(decided, self._classes)]) @ count
-        bins = np.searchsorted(_LOG_ODDS[:-1] + 0.005, np.log(score / (1 - score)))
+        bins = np.searchsorted(_LOG_ODDS[:-1] + 0.005, log_odds(score))
         self._bins += np.bincount(bins, count, len(_LOG_ODDS))
 
     def result(self) -> Scores:
@@ -54,7 +55,7 @@ class ScoreTally:
             mean=mean,
             deviation=max(0.0, square - mean**2) ** 0.5,
             flag_rate=flag_rate,
-            percentiles=(1 / (1 + np.exp(-_LOG_ODDS[places]))).tolist(),
+            percentiles=from_log_odds(_LOG_ODDS[places]).tolist(),
         )
 
 

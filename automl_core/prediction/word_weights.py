@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from automl_core.coded import Coded
-from automl_core.prediction.explain import Explainer, log_odds
+from automl_core.components.odds import log_odds
+from automl_core.prediction.explain import Explainer
 from automl_core.table.columns import UNSPACED
 from automl_core.texts import Texts
 

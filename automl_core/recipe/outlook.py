@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from automl_core.components.odds import from_log_odds, log_odds
+
 # Two to each of the usual six blocks, so that a change within the last block is seen.
 _STRETCHES = 12
 # Ways in which a class's log-odds may move, as (standard deviation, prior chance). A trend and a
@@ -60,7 +62,7 @@ class Outlook:
         variances = joint[:, -1, -1, None] - np.einsum("wi,wcij,wj->wc", link, inverse, link)
         mean = np.average(means, axis=0, weights=belief)
         variance = np.average(variances + (means - mean) ** 2, axis=0, weights=belief)
-        shares = 1 / (1 + np.exp(-mean - log_odds(pooled[:, 0])))
+        shares = from_log_odds(mean + log_odds(pooled[:, 0]))
         return cls(shares / shares.sum(), np.sqrt(variance.clip(0)))
 
     def shifted(self, deviations: float) -> np.ndarray:
@@ -93,10 +95,6 @@ def drift_variance(values: np.ndarray, chance: float) -> float:
         return 0.0
     between = max(0.0, float(np.var(values, ddof=1)) - _CHANCE_ALLOWANCE * chance)
     return between * (1 + 1 / len(values))
-
-
-def log_odds(share: np.ndarray) -> np.ndarray:
-    return np.log(share) - np.log1p(-share)
 
 
 def reweighted(y: np.ndarray, weight: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ from automl_core.runs.outcome import goal_of, load_predictions
 from automl_core.trials.record import Record, features_of
 
 BLEND = "blend"
-_GROUPS = {"model": ("model",), "sampler": ("sampler",), "pair": ("sampler", "model")}
+GROUPS = {"model": ("model",), "sampler": ("sampler",), "pair": ("sampler", "model")}
 _OTHER_HALF = {"model": "sampler", "sampler": "model"}
 
 Row = dict[str, Any]
@@ -156,7 +156,7 @@ class Leaderboard:
 def _grouped(ranked: list[Row], by: str) -> list[list[Row]]:
     groups: dict[tuple[str, ...], list[Row]] = {}
     for row in ranked:
-        groups.setdefault(tuple(row[key] for key in _GROUPS[by]), []).append(row)
+        groups.setdefault(tuple(row[key] for key in GROUPS[by]), []).append(row)
     return list(groups.values())
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from automl_core.components.odds import from_log_odds, log_odds
 from automl_core.validation.sample import Figure, Sample, Z, figure, no_figure
 
-# A probability of exactly 0 or 1 has no log-odds.
+# With no risk at all, an event would be infinitely more than was expected.
 _SUREST = 1e-12
 _MOST_STEPS, _SETTLED = 100, 1e-8
 # On the scale of log-odds, a longer step of Newton's method may overshoot.
@@ -20,7 +21,7 @@ def calibration(event: np.ndarray, risk: np.ndarray, sample: Sample) -> dict[str
     intercept is fitted with that slope held at 1 ("calibration in the large").
     """
     risk = risk.astype(float).clip(_SUREST, 1 - _SUREST)
-    odds, ones = np.log(risk / (1 - risk)), np.ones(len(risk))
+    odds, ones = log_odds(risk), np.ones(len(risk))
     counted = sample.weight > 0
     of_events, of_others = odds[counted & event], odds[counted & ~event]
     if not (len(of_events) and len(of_others)):
@@ -43,7 +44,7 @@ def _last_coefficient(
     """Of a logistic regression with a row of `terms` per coefficient, with Wald's interval."""
     coefficients = np.zeros(len(terms))
     for _ in range(_MOST_STEPS):
-        fitted = np.exp(-np.logaddexp(0, -offset - coefficients @ terms))
+        fitted = from_log_odds(offset + coefficients @ terms)
         covariance = np.linalg.pinv(terms * (sample.weight * fitted * (1 - fitted)) @ terms.T)
         step = covariance @ (terms @ (sample.weight * (event - fitted)))
         if (length := np.abs(step).max()) < _SETTLED:

@@ -13,12 +13,10 @@ from automl_core.report.comparison import comparison_page
 from automl_core.report.export import export
 from automl_core.report.render import render_page
 from automl_core.runs.folder import Run
-from automl_core.runs.leaderboard import BLEND, Leaderboard, View
+from automl_core.runs.leaderboard import BLEND, GROUPS, Leaderboard, View
 from automl_core.spelling import names_parameters
 from automl_core.table.names import listed
 from automl_core.validation.ranks import LEVEL, rank_methods
-
-_FIELDS = {"model": ("model",), "sampler": ("sampler",), "pair": ("sampler", "model")}
 
 
 @names_parameters
@@ -40,8 +38,8 @@ def compare_runs(
 def compare(
     runs: Sequence[Any] | Mapping[str, Any], by: str, metric: str | None, out: Path | None
 ) -> dict[str, Any]:
-    if by not in _FIELDS:
-        raise unknown_name("choice of --by", by, _FIELDS)
+    if by not in GROUPS:
+        raise unknown_name("choice of --by", by, GROUPS)
     named = _opened(runs)
     tables: dict[str, list[str]] = {}
     for name, run in named.items():
@@ -105,7 +103,7 @@ def _best_scores(board: Leaderboard, by: str) -> dict[str, float]:
     best: dict[str, float] = {}
     for row in board.rows():
         if row["trial"] != BLEND and (value := row[board.sort.name]) is not None:
-            best.setdefault("+".join(row[field] for field in _FIELDS[by]), value)
+            best.setdefault("+".join(row[field] for field in GROUPS[by]), value)
     return best
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from automl_core import Features
+from automl_plugins.models.logits import probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,5 +24,4 @@ class ClassGaussians:
         for place, label in enumerate(self.classes):
             squares = np.square(X.dense - self.means[place])
             scores[:, label] = offsets[place] - squares @ (0.5 / self.variances[place])
-        proba = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return proba / proba.sum(axis=1, keepdims=True)
+        return probabilities(scores)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from automl_core import Features
+from automl_plugins.models.logits import probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,5 +34,4 @@ class LinearPredictor:
 
     def predict_proba(self, X: Features) -> np.ndarray:
         logits = self.segments.expand(X.dense) @ self.coefficients + self.intercepts
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return probabilities(logits)

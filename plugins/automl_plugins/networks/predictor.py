@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from automl_core import Features, Panel, Rows
+from automl_plugins.models.logits import probabilities
 from automl_plugins.networks.panels import curve_panel, map_panels, rows_to_show
 from automl_plugins.networks.perceptron_arrays import PerceptronArrays
 
@@ -42,8 +43,7 @@ class FittedNetwork:
             logits = np.hstack([self._perceptron.logits(x) for x in self._batches(X)]).T
         else:
             logits = np.hstack([output.logits[0].numpy() for output in self._run(X)]).T
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return probabilities(logits)
 
     def inspect(self, X: Features) -> dict[str, np.ndarray]:
         """What the network looked at, with a first axis of rows.
