@@ -86,8 +86,11 @@ def total_costs(about: dict[str, Any], folder: Path) -> dict[str, float]:
         automl(
             "audit", run, folder / "test.parquet", "--history", folder / "between.parquet", *daily
         )
-        rows = pd.read_csv(listed)["row"].to_numpy() - 1
-        costs[ranking] = _REVIEW_COST * len(rows) + np.delete(losses, rows).sum()
+        lists = {ranking: (table := pd.read_csv(listed))}
+        if "pays" in table:
+            lists["expected loss, where it pays"] = table[table["pays"]]
+        for name, rows in lists.items():
+            costs[name] = _REVIEW_COST * len(rows) + np.delete(losses, rows["row"] - 1).sum()
     return costs
 
 

@@ -114,7 +114,7 @@ def audit_rows(
     Returns:
         `row` (1 is the first row of data), the kept columns, `label` for training rows, the
         likeliest of the classes looked for as `class`, any period, their `probability` and any
-        `expected_loss`, and for text its `words`.
+        `expected_loss` and `pays`, and for text its `words`.
         Then `column_N`, `value_N` and `contribution_N` for up to three reasons,
         and for each its `typical_N` value and `reason_N` in words. `attrs` holds the `classes`, the
         `baseline` that contributions start from, and `notes`.
@@ -223,6 +223,7 @@ def _as_table(found: _Findings, ranking: Ranking, keep: Sequence[str]) -> pd.Dat
         **({} if found.labels is None else {"label": found.labels}),
         "class": names[suspects.proba[:, classes].argmax(axis=1)],
         **suspects.standing.to_dict("list"),
+        **ranking.verdicts(suspects.standing),
         **({"words": found.words} if any(c.worded for c in pipeline.schema.columns) else {}),
         **reasons.as_columns(),
     }

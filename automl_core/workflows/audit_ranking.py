@@ -52,6 +52,11 @@ class Ranking:
         top = periods.groupby(periods).head(self.top)
         return order[top.sort_values(kind="stable").index]
 
+    def verdicts(self, standing: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Under `--review-cost`, whether each row stands to lose more than its review costs."""
+        cost = self.pipeline.state.objective.review_cost
+        return {} if cost is None else {"pays": standing["expected_loss"].to_numpy() > cost}
+
     def _periods(self, frame: pd.DataFrame, date: Date) -> np.ndarray:
         """The first day of each row's period. Weeks start on Monday."""
         cells = frame[find_column(frame, date.name)]

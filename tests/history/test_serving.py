@@ -124,6 +124,7 @@ def test_the_money_options_flag_and_rank_by_expected_loss(search, priced, proba)
     )
     listed = audit_rows(priced.run_, NEW, top=5)
     np.testing.assert_allclose(listed["expected_loss"], loss.nlargest(5))
+    assert audit_rows(priced.run_, NEW[:60], top=60)["pays"].sum() == flagged[:60].sum() > 0
     with pytest.raises(InputError, match="the rows too"):
         priced.pipeline_.decide(priced.predict_proba(NEW))
 

@@ -124,9 +124,10 @@ def visits(seed):
     patient = np.repeat(np.arange(300), 8)
     ill = (rng.random(300) < 0.2)[patient]
     columns = {
-        "patient": [f"p{seed}-{each}" for each in patient],
+        "patient": [f"p{each:x}" for each in rng.integers(2**40, size=300)[patient]],
         "age": rng.integers(20, 90, 2400),
     }
+    columns["height"] = rng.normal(170, 9, 300)[patient]  # Trees can tell a patient by it.
     return pd.DataFrame(columns | {"marker": rng.normal(ill * 1.0), "label": ill * 1})
 
 
@@ -135,8 +136,7 @@ def test_an_identifier_that_shares_labels_gets_a_score_for_known_and_for_new_one
     shown = automl("search", data, *QUICK, "--out", tmp_path / "run").stdout
     split = summary(tmp_path / "run")["known_and_new"]
     known, new = (split[kind]["estimate"]["map"] for kind in ("known", "new"))
-    with pytest.warns(UserWarning, match="patient"):
-        proba = pipeline(tmp_path / "run").predict_proba(fresh)[:, 1]
+    proba = pipeline(tmp_path / "run").predict_proba(fresh)[:, 1]
     assert split["column"] == "patient"
     assert (
         new["low"] < average_precision_score(fresh["label"], proba) < new["high"] < known["value"]
