@@ -32,7 +32,8 @@ def refusal(*arguments):
 
 
 def toy_options(models="centroid", samplers="none"):
-    return ("--target", "label", "--plugin", TOYS, "--models", models, "--samplers", samplers)
+    space = ("--features", "none", "--models", models, "--samplers", samplers)
+    return ("--target", "label", "--plugin", TOYS, *space)
 
 
 def toy_search(data, out, *options, models="centroid", samplers="none", trials=1, status=0):

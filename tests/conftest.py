@@ -1,10 +1,20 @@
 import pytest
 from hypothesis import settings
 
+from automl_core.trials.workers.debug import DebugPool
 from tests import commands, tables
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Starting workers takes longer than most tests' searches, so only marked tests do it."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("workers"):
+            patch.setattr("automl_core.search.plan.LocalPool", lambda imports: DebugPool())
+        return (yield)
 
 
 @pytest.fixture(scope="session")

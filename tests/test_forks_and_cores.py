@@ -24,6 +24,8 @@ import os, signal, sys, joblib, pandas as pd
 rows = pd.concat([pd.read_csv(sys.argv[2])] * 30)
 expected = (pipeline := joblib.load(sys.argv[1])).predict_proba(rows)
 import torch
+
+pytestmark = pytest.mark.workers
 torch.ones(1000, 1000).exp()  # The server's own use of OpenMP.
 if not os.fork():
     signal.alarm(30)

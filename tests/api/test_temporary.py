@@ -13,6 +13,8 @@ from automl_core import AutoMLClassifier, InputError
 from tests import tables
 from tests.commands import TOYS, automl, trials
 
+pytestmark = pytest.mark.workers
+
 
 @pytest.fixture(autouse=True)
 def own_temporary_folder(tmp_path, monkeypatch):

@@ -22,6 +22,8 @@ from tests.commands import (
     trials,
 )
 
+pytestmark = pytest.mark.workers
+
 
 def predictions(*arguments):
     text = automl("predict", *arguments).stdout
@@ -31,7 +33,7 @@ def predictions(*arguments):
 def test_a_run_folder_holds_what_the_manual_lists(run):
     board = pd.read_csv(run / "leaderboard.csv")
     assert list(board) == [
-        *("trial", "sampler", "model", "status", "seconds"),
+        *("trial", "sampler", "model", "features", "status", "seconds"),
         *("gmean", "f1", "auc", "map", "params", "reason"),
     ]
     assert sorted(board["trial"]) == ["0", "1", "2", "3", "blend"]
@@ -171,7 +173,8 @@ def test_users_text_stays_text(tmp_path):
 def test_a_space_file_overrides_and_fixes_parameters(data, tmp_path):
     space = tmp_path / "space.toml"
     space.write_text(
-        '[use]\nmodels = ["logistic"]\nsamplers = ["none"]\n[selection]\nkeep = 0.5\n'
+        '[use]\nfeatures = []\nmodels = ["logistic"]\nsamplers = ["none"]\n'
+        "[selection]\nkeep = 0.5\n"
         "[models.logistic]\nC = { float = [2, 3] }\nfit_intercept = false\n"
     )
     run = tmp_path / "run"

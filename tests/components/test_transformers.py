@@ -14,7 +14,7 @@ from automl_core import AutoMLClassifier, FeatureSpec, InnerFolds, Int, NewColum
 from automl_core.testing import CheckFailed, checks_for, parametrize_with_checks
 from tests.tables import messages
 
-QUICK = {"models": ["logistic"], "samplers": ["none"], "n_trials": 1, "debug": True}
+QUICK = {"models": ["logistic"], "samplers": ["none"], "n_trials": 1}
 TOPICS = FeatureSpec(
     name="topics",
     target=lambda: make_pipeline(TfidfVectorizer(min_df=2), TruncatedSVD(8)),

@@ -30,7 +30,7 @@ def test_a_share_of_each_class_is_watched_and_never_trained_or_scaled_on():
     fold = Watched().fit(X, y).fold_
     assert np.bincount(fold.watch.y).tolist() == [2, 10]
     assert sorted([*fold.train.X.native, *fold.watch.X.native]) == list(X)
-    assert fold.train.X.dense.mean() == pytest.approx(0, abs=1e-5)
+    assert fold.train.X.dense.mean() == pytest.approx(0, abs=1e-3)  # Its scales are rounded.
 
 
 def test_nothing_is_watched_without_a_validation_fraction():

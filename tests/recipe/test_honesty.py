@@ -110,10 +110,9 @@ def test_probabilities_match_the_class_frequency_whatever_the_sampler(search):
     assert pipeline(run).predict_proba(new)[:, 0].mean() == pytest.approx(0.05, abs=0.01)
 
 
-def test_a_sampler_that_cannot_work_fails_with_its_reason(search):
-    table = tables.noise(200, 30)
-    table[["x0", "x1", "x2", "x3"]] += 4.5 * table[["label"]].to_numpy()
-    rows = trials(search(table, samplers="none,adasyn", trials=2))
+def test_a_sampler_that_cannot_work_fails_with_its_reason(search, tmp_path):
+    (space := tmp_path / "space.toml").write_text("[samplers.smote]\nneighbours = 100\n")
+    rows = trials(search(tables.noise(200, 30), "--space", space, samplers="none,smote", trials=2))
     assert [row["status"] for row in rows] == ["complete", "failed"]
     assert "neig" in rows[1]["reason"]
 

@@ -14,6 +14,8 @@ from hatchling.builders.wheel import WheelBuilder
 
 from automl_core.cli import automl
 
+pytestmark = pytest.mark.workers
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 

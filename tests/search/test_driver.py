@@ -12,6 +12,8 @@ from automl_core.trials.workers import pool
 from tests import tables
 from tests.commands import TOYS, automl, pipeline, summary, toy_options, toy_search, trials
 
+pytestmark = pytest.mark.workers
+
 BUILT_IN = {
     kind: [e.spec.name for e in Registry.discover().entries.values()
            if e.spec.kind == kind and e.source == "imbalanced-automl"]
@@ -31,7 +33,7 @@ def test_every_sampler_works_with_every_model(tmp_path, shape):
     names = {f"{kind}s": ",".join(names) for kind, names in BUILT_IN.items()}
     options = ("--grid", "--folds", 2, "--space", TOYS.with_name("quick.toml"))
     rows = trials(toy_search(data, tmp_path / "run", *options, trials=None, **names))
-    assert len(rows) == 13 * 16
+    assert len(rows) == 13 * 18
     assert [row for row in rows if row["status"] != "complete" or row["auc"] is None] == []
 
 
@@ -77,7 +79,7 @@ def test_no_validation_row_reaches_an_imputer_a_sampler_or_a_model(tmp_path):
     for seen, (train, train_dense, scored, scored_dense) in zip(sampled, folds, strict=True):
         assert not set(train[:, identity]) & set(scored[:, identity])
         assert np.array_equal(seen, train_dense)
-        assert train_dense[:, :3].mean(axis=0) == pytest.approx(0, abs=1e-4)
+        assert train_dense[:, :3].mean(axis=0) == pytest.approx(0, abs=5e-3)  # Rounded.
         known = np.sort(train_dense[~np.isnan(train[:, age]), age])
         filled = scored_dense[np.isnan(scored[:, age]), age]
         assert filled == pytest.approx(known[(len(known) - 1) // 2])

@@ -92,7 +92,7 @@ def assert_reads_back(path, rows, encoding=None):
     assert [column.kind for column in schema_of(frame).columns] == KINDS
     np.testing.assert_array_equal(schema_of(frame).encode(frame), expected)
     np.testing.assert_array_equal(schema.encode(frame), expected)
-    batches = read_batches(path, trained=trained_on(frame, schema))
+    batches = read_batches(path, trained=trained_on(frame))
     np.testing.assert_array_equal(np.concatenate(list(map(schema.encode, batches))), expected)
 
 

@@ -21,6 +21,8 @@ from tests.commands import (
     wait_until,
 )
 
+pytestmark = pytest.mark.workers
+
 
 @pytest.fixture
 def client():

@@ -39,6 +39,8 @@ PLACE = r'faulty.py"?, line 10'
 METRIC = """
 from automl_core import MetricSpec, hookimpl
 
+pytestmark = pytest.mark.workers
+
 @hookimpl
 def automl_metrics():
     hits = lambda y_true, y_pred: float((y_true == y_pred).mean())

@@ -11,6 +11,8 @@ from automl_core.system import machine
 from automl_core.trials.workers import pool
 from automl_core.trials.workers.process import Limits
 
+pytestmark = pytest.mark.workers
+
 GB = 2**30
 
 

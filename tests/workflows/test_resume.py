@@ -20,6 +20,8 @@ from tests.commands import (
     wait_until,
 )
 
+pytestmark = pytest.mark.workers
+
 TRIALS = 12
 
 

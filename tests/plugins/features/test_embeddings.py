@@ -24,7 +24,7 @@ def test_it_knows_a_word_that_training_never_met():
         for what in ills + things
     ]
     y = [note.endswith(tuple(ills)) for note in notes]
-    options = {"models": ["logistic"], "samplers": ["none"], "n_trials": 1, "debug": True}
+    options = {"models": ["logistic"], "samplers": ["none"], "n_trials": 1}
     search = AutoMLClassifier(features=["embeddings"], text=["note"], **options)
     search.fit(pd.DataFrame({"note": notes}), y)
     new = pd.DataFrame({"note": ["He called about a migraine", "He called about a bicycle", ""]})

@@ -11,7 +11,7 @@ from automl_plugins.features.crosses import Crosses
 
 def fresh_auc(make, **options):
     """On new rows, of the saved pipeline."""
-    options = {"models": ["logistic"], "samplers": ["none"], "n_trials": 1, "debug": True} | options
+    options = {"models": ["logistic"], "samplers": ["none"], "n_trials": 1} | options
     search = AutoMLClassifier(**options).fit(*make(0))
     X, y = make(1)
     return roc_auc_score(y, search.pipeline_.predict_proba(X)[:, 1]), search

@@ -14,7 +14,7 @@ from automl_plugins.features.words import Words
 from tests.commands import automl, leaderboard, pipeline, refusal, summary
 from tests.tables import messages, mixed, saved
 
-QUICK = {"models": ["logistic"], "samplers": ["none"], "n_trials": 1, "debug": True}
+QUICK = {"models": ["logistic"], "samplers": ["none"], "n_trials": 1}
 
 
 def text_rows(texts, y):
@@ -63,6 +63,7 @@ def test_explain_and_audit_name_the_words_that_counted(text_run):
     assert audit_rows(text_run, top=1)["words"][0].split(",")[0] in ("lottery", "prize", "winner")
 
 
+@pytest.mark.workers
 def test_a_text_run_resumes_and_retunes(text_run, tmp_path):
     automl("retune", text_run, "--out", copy := tmp_path / "copy", "--metric", "f1")
     automl("resume", copy, "--trials", 1)
