@@ -14,17 +14,21 @@ if TYPE_CHECKING:
     from automl_core.errors import InputWarning as InputWarning
     from automl_core.errors import SearchError as SearchError
     from automl_core.errors import SkipTrial as SkipTrial
-    from automl_core.feature_steps import ColumnMaker as ColumnMaker
-    from automl_core.feature_steps import FeatureStep as FeatureStep
-    from automl_core.feature_steps import InnerFolds as InnerFolds
-    from automl_core.feature_steps import NewColumns as NewColumns
     from automl_core.features import Features as Features
-    from automl_core.graph import Drawn as Drawn
-    from automl_core.graph import Graph as Graph
     from automl_core.history.past import Finding as Finding
     from automl_core.history.past import Past as Past
     from automl_core.history.past import Trail as Trail
     from automl_core.hooks import hookimpl as hookimpl
+    from automl_core.interfaces.feature_steps import ColumnMaker as ColumnMaker
+    from automl_core.interfaces.feature_steps import FeatureStep as FeatureStep
+    from automl_core.interfaces.feature_steps import InnerFolds as InnerFolds
+    from automl_core.interfaces.feature_steps import NewColumns as NewColumns
+    from automl_core.interfaces.graph import Drawn as Drawn
+    from automl_core.interfaces.graph import Graph as Graph
+    from automl_core.interfaces.teaching import Equation as Equation
+    from automl_core.interfaces.teaching import Lesson as Lesson
+    from automl_core.interfaces.teaching import Student as Student
+    from automl_core.interfaces.texts import Texts as Texts
     from automl_core.learning import Context as Context
     from automl_core.learning import Fold as Fold
     from automl_core.learning import Learner as Learner
@@ -46,10 +50,6 @@ if TYPE_CHECKING:
     from automl_core.specs import MetricSpec as MetricSpec
     from automl_core.specs import ModelSpec as ModelSpec
     from automl_core.specs import SamplerSpec as SamplerSpec
-    from automl_core.teaching import Equation as Equation
-    from automl_core.teaching import Lesson as Lesson
-    from automl_core.teaching import Student as Student
-    from automl_core.texts import Texts as Texts
     from automl_core.workflows.audit import audit_rows as audit_rows
     from automl_core.workflows.compare import compare_runs as compare_runs
 
@@ -60,17 +60,17 @@ _EXPORTS = {
     "classifier": "AutoMLClassifier",
     "components.sweep": "Sweep",
     "errors": "InputError InputWarning SearchError SkipTrial",
-    "feature_steps": "ColumnMaker FeatureStep InnerFolds NewColumns",
+    "interfaces.feature_steps": "ColumnMaker FeatureStep InnerFolds NewColumns",
     "features": "Features",
-    "graph": "Drawn Graph",
+    "interfaces.graph": "Drawn Graph",
     "history.past": "Finding Past Trail",
     "hooks": "hookimpl",
     "learning": "Context Fold Learner Panel Predictor Rows Sampler Stopper panels_of",
     "pipeline": "Pipeline",
     "report.figures.explanation": "plot_explanation",
     "space": "Choice Fixed Float Int Start parse_component",
-    "teaching": "Equation Lesson Student",
-    "texts": "Texts",
+    "interfaces.teaching": "Equation Lesson Student",
+    "interfaces.texts": "Texts",
     "specs": "FeatureSpec MetricSpec ModelSpec SamplerSpec",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -28,9 +28,9 @@ from automl_core.runs.leaderboard import as_table
 from automl_core.search.plan import Plan
 from automl_core.search.study import build_study
 from automl_core.settings import Objective
-from automl_core.spelling import methods_name_parameters
 from automl_core.system.cores import limited_cores
 from automl_core.system.signals import passing_signals_on
+from automl_core.system.spelling import methods_name_parameters
 from automl_core.task.given_folds import Split
 from automl_core.workflows.distil import distil
 from automl_core.workflows.drift import drift_rows

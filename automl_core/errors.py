@@ -29,7 +29,7 @@ class SkipTrial(Exception):
 
 def warn(message: str) -> None:
     """Give an `InputWarning`, from the line of the user's program that called this package."""
-    from automl_core.spelling import in_python  # It imports this module.
+    from automl_core.system.spelling import in_python  # It imports this module.
 
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from automl_core.interfaces.texts import Texts
 from automl_core.system.privacy import public_quantiles
-from automl_core.texts import Texts
 
 _MAX_ONE_HOT_LEVELS = 100
 MAX_DEVIATIONS = 8.0

@@ -9,19 +9,19 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from automl_core.coded import Coded
 from automl_core.errors import InputError
-from automl_core.formats import Stored, stamped
 from automl_core.history.store import History
+from automl_core.interfaces.coded import Coded
 from automl_core.prediction.blend import Blend
 from automl_core.prediction.explain import Explainer
 from automl_core.prediction.state import PipelineState
 from automl_core.prediction.word_weights import word_weights
 from automl_core.recipe.money import decide_by_loss
 from automl_core.recipe.rule import decide
-from automl_core.spelling import methods_name_parameters
+from automl_core.system.formats import Stored, stamped
 from automl_core.system.integrity import DamagedFile, sealed, unsealed
 from automl_core.system.shell import quoted
+from automl_core.system.spelling import methods_name_parameters
 from automl_core.table import Labels, Schema, load_table, read_table
 from automl_core.table.frames import as_cells, as_trained
 from automl_core.table.intake import Intake

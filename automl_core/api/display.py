@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from automl_core.report.estimate import known_and_new_tables
-from automl_core.spelling import in_python
+from automl_core.system.spelling import in_python
 
 _TOP_ROWS = 10
 _STYLE: dict[str, Any] = {"index": False, "na_rep": "-", "float_format": "{:.3f}".format}

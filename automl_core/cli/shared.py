@@ -12,8 +12,8 @@ import cloup
 
 from automl_core.components.registry import Entry, LocalPlugin, Registry
 from automl_core.errors import InputError, InputWarning, SearchError, describe
-from automl_core.spelling import as_command
 from automl_core.system.cores import limited_process
+from automl_core.system.spelling import as_command
 from automl_core.system.terminal import printable
 
 if TYPE_CHECKING:

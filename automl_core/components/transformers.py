@@ -8,8 +8,8 @@ import numpy as np
 
 from automl_core.adapters import fresh_copy
 from automl_core.errors import SkipTrial
-from automl_core.feature_steps import FeatureStep, InnerFolds, NewColumns
 from automl_core.features import Features
+from automl_core.interfaces.feature_steps import FeatureStep, InnerFolds, NewColumns
 from automl_core.learning import Context, Rows
 from automl_core.specs import FeatureSpec
 

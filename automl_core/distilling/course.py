@@ -10,15 +10,15 @@ from pathlib import Path
 import cloudpickle
 import numpy as np
 
-from automl_core.coded import Coded
 from automl_core.distilling.lessons import label_lesson
 from automl_core.distilling.narrowing import Needs, choose_columns, columns_of
 from automl_core.features import Encoder, Features
+from automl_core.interfaces.coded import Coded
+from automl_core.interfaces.teaching import Lesson, Student
 from automl_core.learning import Context, Predictor
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.added import FittedStep, Views
 from automl_core.task.task import Task
-from automl_core.teaching import Lesson, Student
 from automl_core.trials.trial import checked_proba
 from automl_core.wrappers import OnColumns
 

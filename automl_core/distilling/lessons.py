@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from automl_core.coded import Coded
 from automl_core.components.thinning import thin
 from automl_core.features import Features
+from automl_core.interfaces.coded import Coded
+from automl_core.interfaces.teaching import Lesson
 from automl_core.learning import Context
 from automl_core.task.task import Task
-from automl_core.teaching import Lesson
 
 _MADE_UP_ROWS, _MOST_REAL_ROWS = 100_000, 300_000
 _LEAST_ROWS = 4_000  # Labelled however late it is, as a small table alone would be learnt by heart.

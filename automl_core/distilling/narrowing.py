@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from automl_core.components.relevance import ranked_columns
+from automl_core.interfaces.teaching import Lesson, Student
 from automl_core.learning import Context, Rows
-from automl_core.teaching import Lesson, Student
 
 _ROWS_TO_CHOOSE_BY = 20_000
 _MOST_WEIGHED = 200  # A wider table first loses the columns that say least on their own.

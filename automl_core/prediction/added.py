@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from automl_core.coded import Coded
-from automl_core.feature_steps import ColumnMaker, NewColumns
 from automl_core.features import Encoder, Features
+from automl_core.interfaces.coded import Coded
+from automl_core.interfaces.feature_steps import ColumnMaker, NewColumns
 
 LARGEST = 1e30  # As for the user's own numbers: sums of such values stay finite in float32.
 

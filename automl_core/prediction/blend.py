@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from automl_core.coded import Coded
 from automl_core.errors import InputError, describe
+from automl_core.interfaces.coded import Coded
 from automl_core.learning import Predictor
 from automl_core.prediction.added import FittedStep, Views
 from automl_core.prediction.state import Member, PipelineState

@@ -15,12 +15,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from automl_core.coded import Coded
 from automl_core.components.odds import log_odds
 from automl_core.components.thinning import thin
+from automl_core.interfaces.coded import Coded
+from automl_core.interfaces.texts import Texts
 from automl_core.system.privacy import public_values
 from automl_core.task.task import Task
-from automl_core.texts import Texts
 
 # Each value is one prediction per explained row, so the columns of a wide table get fewer.
 _VALUES_A_COLUMN, _VALUES_IN_ALL = (4, 16), 1200

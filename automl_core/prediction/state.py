@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 
 from automl_core.features import Encoder
-from automl_core.formats import Stored, stamped, upgraded
 from automl_core.history.recall import Recall
 from automl_core.prediction.explain import Background
 from automl_core.prediction.promise import Promise
 from automl_core.prediction.scores import Scores
 from automl_core.recipe.calibrate import Calibration
 from automl_core.settings import Objective
+from automl_core.system.formats import Stored, stamped, upgraded
 from automl_core.table import Labels, Schema
 from automl_core.task.stakes import Stakes
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from automl_core.coded import Coded
 from automl_core.components.odds import log_odds
+from automl_core.interfaces.coded import Coded
+from automl_core.interfaces.texts import Texts
 from automl_core.prediction.explain import Explainer
 from automl_core.table.columns import UNSPACED
-from automl_core.texts import Texts
 
 _WORD = re.compile(rf"([{UNSPACED}]|[^\s{UNSPACED}!-&(-/:-@\[-`{{-~]+)")
 _MOST_WORDS = 150  # Distinct ones in a text. Later ones always stay in, and get no weight.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from automl_core.coded import Coded
 from automl_core.components.thinning import thin
+from automl_core.interfaces.coded import Coded
 from automl_core.pipeline import Pipeline
 from automl_core.recipe.heldout import HeldOut
 from automl_core.task.task import Task

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from automl_core.interfaces.teaching import Equation
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.single import SingleModel
 from automl_core.runs.folder import Run
@@ -11,7 +12,6 @@ from automl_core.runs.level_names import level_names
 from automl_core.system.terminal import printable
 from automl_core.table import Schema
 from automl_core.table.columns import Date, Number
-from automl_core.teaching import Equation
 
 FILE_NAME = "equation.txt"
 _DATE_UNITS = (

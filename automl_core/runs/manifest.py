@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from automl_core.components.registry import Entry
-from automl_core.formats import Stored, stamped, upgraded
 from automl_core.settings import Settings
+from automl_core.system.formats import Stored, stamped, upgraded
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from automl_core.components.scoring import class_rates
-from automl_core.formats import FORMAT_VERSION
 from automl_core.pipeline import Pipeline
 from automl_core.recipe.goal import Goal, flag_rate
 from automl_core.runs.folder import Run
 from automl_core.runs.known_and_new import known_and_new
 from automl_core.runs.outcome import Outcome, commonest_cause
+from automl_core.system.formats import FORMAT_VERSION
 from automl_core.task.task import Task
 from automl_core.trials.record import features_of
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from automl_core.errors import InputError
+from automl_core.interfaces.texts import TextUse
 from automl_core.space import Choice, Fixed, Parameter, Space
 from automl_core.specs import FeatureSpec
 from automl_core.task.task import Task
-from automl_core.texts import TextUse
 
 _LACKS = {
     "text": "a column of text. Name one with --text",

@@ -1,1 +1,1 @@
-"""Plumbing: whole-file writes, installed versions, and CSV that spreadsheets open safely."""
+"""Plumbing that is not about learning: files, stored formats, cores, memory and messages."""

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from automl_core.interfaces.texts import Texts
 from automl_core.table.cells import GAPS, LIKELY_GAPS, fold, spellings
 from automl_core.table.columns import Column, Date
-from automl_core.texts import Texts
 
 _NO_TEXT = GAPS | LIKELY_GAPS
 _LONGEST_GAP = 20  # With room for stray spaces. Longer texts need not be looked at.

@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from automl_core.coded import Coded
 from automl_core.errors import InputError
+from automl_core.interfaces.coded import Coded
 from automl_core.table.columns import KINDS, Column, Reading
 from automl_core.table.intake import Intake
 from automl_core.table.names import listed, match_names

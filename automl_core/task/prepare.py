@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from automl_core.coded import Coded
 from automl_core.errors import InputError
+from automl_core.interfaces.coded import Coded
 from automl_core.settings import Settings
 from automl_core.table import Labels, Schema, find_column, limits, origin
 from automl_core.table.cells import as_text

@@ -9,12 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from automl_core.coded import Coded
 from automl_core.features import Encoder
+from automl_core.interfaces.coded import Coded
+from automl_core.interfaces.texts import Texts
 from automl_core.learning import Rows
 from automl_core.system.cache import SharedCache
 from automl_core.system.files import read_json, write_bytes, write_json
-from automl_core.texts import Texts
 
 _ARRAYS = (
     "X",

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from automl_core.coded import Coded
+from automl_core.interfaces.coded import Coded
+from automl_core.interfaces.texts import TextUse
 from automl_core.table import Schema
 from automl_core.table.cells import fold, spellings
 from automl_core.table.columns import Category, Column, Text
 from automl_core.task.source import Source
-from automl_core.texts import TextUse
 
 # A category is a text too if its levels are many and share words, as product names do.
 _LEAST_LEVELS, _LEAST_WORDS = 50, 1.8

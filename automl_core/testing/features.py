@@ -10,14 +10,14 @@ import numpy as np
 
 from automl_core.components.transformers import build_step
 from automl_core.errors import SkipTrial, describe
-from automl_core.feature_steps import NewColumns
 from automl_core.features import Features
+from automl_core.interfaces.feature_steps import NewColumns
+from automl_core.interfaces.texts import Texts
 from automl_core.learning import Context, Rows
 from automl_core.prediction.added import FittedStep
 from automl_core.specs import FeatureSpec
 from automl_core.testing.failure import CheckFailed, fails_at, require
 from automl_core.testing.samples import points_of
-from automl_core.texts import Texts
 
 _ROWS, _SHOPS = 360, 12
 _SECONDS_PER_POINT = 5.0

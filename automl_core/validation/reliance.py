@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from automl_core.coded import Coded
+from automl_core.interfaces.coded import Coded
 from automl_core.pipeline import Pipeline
 
 

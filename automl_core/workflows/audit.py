@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from automl_core.coded import Coded
 from automl_core.errors import InputError
 from automl_core.history.events import Events
 from automl_core.history.store import History
+from automl_core.interfaces.coded import Coded
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.word_weights import telling_words
 from automl_core.runs.assemble import fold_pipelines, with_all_columns
 from automl_core.runs.folder import Run
-from automl_core.spelling import names_parameters
+from automl_core.system.spelling import names_parameters
 from automl_core.table import find_column, load_table, read_batches
 from automl_core.table.cells import spellings
 from automl_core.table.names import kept_columns, match_names

@@ -14,7 +14,7 @@ from automl_core.report.export import export
 from automl_core.report.render import render_page
 from automl_core.runs.folder import Run
 from automl_core.runs.leaderboard import BLEND, GROUPS, Leaderboard, View
-from automl_core.spelling import names_parameters
+from automl_core.system.spelling import names_parameters
 from automl_core.table.names import listed
 from automl_core.validation.ranks import LEVEL, rank_methods
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from automl_core.coded import Coded
+from automl_core.interfaces.coded import Coded
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.scores import PERCENTILES, Scores, ScoreTally, scores_of
 from automl_core.runs.folder import Run

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from automl_core.coded import Coded
+from automl_core.distilling.portable.drawing import OUTPUTS, PRODUCER, Drawing, draw_pipeline
 from automl_core.errors import InputError, SearchError
+from automl_core.interfaces.coded import Coded
 from automl_core.pipeline import Pipeline
-from automl_core.portable.drawing import OUTPUTS, PRODUCER, Drawing, draw_pipeline
 from automl_core.prediction.single import SingleModel
 from automl_core.runs.folder import Run
 from automl_core.runs.level_names import stored_table

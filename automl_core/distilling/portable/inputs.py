@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from automl_core.graph import Graph
+from automl_core.interfaces.graph import Graph
 from automl_core.runs.level_names import codes_by_spelling
 from automl_core.table import dates
 from automl_core.table.cells import spellings

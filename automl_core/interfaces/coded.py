@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from automl_core.features import Encoder, Features
-from automl_core.texts import Texts
+from automl_core.interfaces.texts import Texts
 
 
 @dataclass(frozen=True, eq=False)

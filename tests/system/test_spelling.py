@@ -2,7 +2,7 @@
 import pytest
 
 from automl_core import AutoMLClassifier, InputError
-from automl_core.spelling import as_command, in_python
+from automl_core.system.spelling import as_command, in_python
 from tests import tables
 from tests.commands import refusal
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from automl_core.graph import OPSETS, Drawn, Graph
+from automl_core.distilling.portable.inputs import draw_input
+from automl_core.interfaces.graph import OPSETS, Drawn, Graph
 from automl_core.pipeline import Pipeline
-from automl_core.portable.inputs import draw_input
 from automl_core.prediction.added import LARGEST
 from automl_core.prediction.single import SingleModel
 from automl_core.prediction.state import PipelineState

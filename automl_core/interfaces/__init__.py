@@ -1,0 +1,1 @@
+"""What features and students implement and are handed. Models and samplers have `learning.py`."""
