@@ -430,10 +430,10 @@ class AutoMLClassifier(ClassifierMixin, BaseEstimator):
         with limited_cores(self.n_jobs):
             return self._fitted().predict_proba(X, history)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, history: Any = None) -> float:
         """Accuracy, for labels of any type. `evaluate` says far more."""
         with limited_cores(self.n_jobs):
-            return self._fitted().score(X, y, sample_weight)
+            return self._fitted().score(X, y, sample_weight, history)
 
     def evaluate(self, X: Any, y: Any = None, **options: Any) -> dict[str, Any]:
         """Scores and calibration on labelled rows. See `Pipeline.evaluate` for the options."""

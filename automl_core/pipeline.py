@@ -19,7 +19,7 @@ from automl_core.prediction.word_weights import word_weights
 from automl_core.recipe.money import decide_by_loss
 from automl_core.recipe.rule import decide
 from automl_core.system.formats import Stored, stamped
-from automl_core.system.integrity import DamagedFile, sealed, unsealed
+from automl_core.system.integrity import Checksums, DamagedFile, sealed, unsealed
 from automl_core.system.shell import quoted
 from automl_core.system.spelling import methods_name_parameters
 from automl_core.table import Labels, Schema, load_table, read_table
@@ -147,9 +147,9 @@ class Pipeline:
     def predict(self, X: Any, history: Any = None) -> np.ndarray:
         return self.classes_[self.decide(self.predict_proba(X, history), X)]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, history: Any = None) -> float:
         """Accuracy, as every scikit-learn classifier gives. `evaluate` says far more."""
-        hits = self.predict(X) == np.ravel(as_cells(y, "target", X))
+        hits = self.predict(X, history) == np.ravel(as_cells(y, "target", X))
         return float(np.average(hits, weights=as_cells(sample_weight, "weight", X)))
 
     def evaluate(
@@ -263,7 +263,11 @@ class Pipeline:
         if self.state.recall is None:
             raise InputError("This pipeline was searched without --entity. Leave out --history.")
         past = History(self.state.recall, self.trained)
-        return past.add(load_table(self._training_table)) if self._training_table else past
+        if self._training_table is None:
+            return past
+        with Checksums(self._training_table.parent).reading(self._training_table) as file:
+            table = load_table(file)
+        return past.add(table)
 
     def as_history(self, history: Any, encoding: str | None = None) -> History | None:
         """What a caller gave as `history`, indexed. None for a pipeline that uses no history."""

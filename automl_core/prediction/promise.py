@@ -15,7 +15,7 @@ class Promise:
     """
     Attributes:
         estimate, class_counts: As in `summary.json`.
-        fingerprint: See `fingerprint_of`. `None` in a run that is older than this field.
+        fingerprint: See `fingerprint_of`. Also `None` in a run that is older than this field.
     """
 
     estimate: dict[str, dict[str, Any]]
@@ -42,11 +42,14 @@ def own_cells(native: np.ndarray, schema: Schema) -> np.ndarray:
     return native[:, : native.shape[1] - len(schema.recalled)]
 
 
-def fingerprint_of(rarest_rows: np.ndarray, schema: Schema) -> int:
+def fingerprint_of(rarest_rows: np.ndarray, schema: Schema) -> int | None:
     """One number for the rarest class's native rows, in any order.
 
     It tells whether a table is the training table, but not whether any one row was in it.
+    `None` where history gives every column, as all tables then look alike.
     """
+    if not schema.used:
+        return None
     hashes = row_hashes(own_cells(rarest_rows, schema))
     # A row's hash is a sum over its cells. Squared, it also depends on which cells are together.
     return int((hashes * (hashes >> 17)).sum())

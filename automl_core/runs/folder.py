@@ -23,7 +23,7 @@ from automl_core.runs.manifest import Manifest
 from automl_core.runs.trial_files import TrialFiles
 from automl_core.settings import Settings
 from automl_core.system.files import read_json, write_json
-from automl_core.system.integrity import Checksums
+from automl_core.system.integrity import RESTORE, Checksums
 from automl_core.system.pickling import dumps_with_file_names
 from automl_core.system.shell import quoted
 from automl_core.task.task import Task
@@ -31,10 +31,11 @@ from automl_core.trials.record import Record
 from automl_core.trials.trial import Result
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from automl_core.task.stakes import Stakes
 
 MODELS_DISK_CAP = 2 * 2**30
-_RESTORE = "Restore it from a copy, or search again."
 
 
 class Run:
@@ -70,7 +71,7 @@ class Run:
             claim.begin(folder)
             yield cls(folder)
 
-    def reading(self, file: Path, remedy: str = _RESTORE) -> AbstractContextManager[Path]:
+    def reading(self, file: Path, remedy: str = RESTORE) -> AbstractContextManager[Path]:
         """Every file of a run is read inside this, which names one that is damaged."""
         return self._checksums.reading(file, remedy)
 
@@ -152,9 +153,16 @@ class Run:
     def task(self) -> Task:
         folder = self.task_folder
         for path in sorted({*_files_in(folder), *self._checksums.noted_in(folder)}):
-            self._checksums.check(path, _RESTORE)
+            self._checksums.check(path)
         with self.reading(folder):
             return Task.load(folder)
+
+    def read_table(self) -> "pd.DataFrame":
+        """The user's table, as the search was given it."""
+        from automl_core.table import load_table  # Slow, and the workers need not wait.
+
+        with self.reading(self.table_path) as file:
+            return load_table(file)
 
     @cached_property
     def encoders(self) -> list[Encoder]:
@@ -182,11 +190,10 @@ class Run:
         """Under `--miss-cost`, how it is read, and its value in each row of the user's table."""
         if (miss_cost := self.settings.objective.miss_cost) is None:
             return None
-        from automl_core.table import Schema, load_table  # Slow, and the workers need not wait.
+        from automl_core.table import Schema  # Slow, and the workers need not wait.
         from automl_core.task.stakes import Stakes
 
-        with self.reading(self.table_path) as file:
-            table = load_table(file)
+        table = self.read_table()
         stakes = Stakes.fit(miss_cost, table, Schema.from_state(self.task.schema))
         return stakes, stakes.read(table)
 

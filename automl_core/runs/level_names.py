@@ -4,14 +4,9 @@ import numpy as np
 import pandas as pd
 
 from automl_core.runs.folder import Run
-from automl_core.table import Schema, load_table
+from automl_core.table import Schema
 from automl_core.table.cells import spellings
 from automl_core.table.columns import Category
-
-
-def stored_table(run: Run) -> pd.DataFrame:
-    with run.reading(run.table_path) as file:
-        return load_table(file)
 
 
 def codes_by_spelling(column: Category, cells: pd.Series) -> dict[str, int]:
@@ -26,7 +21,7 @@ def codes_by_spelling(column: Category, cells: pd.Series) -> dict[str, int]:
 def level_names(run: Run, schema: Schema) -> dict[str, dict[int, str]]:
     """By category and code, the level's commonest spelling."""
     categories = [column for column in schema.used if isinstance(column, Category)]
-    table = stored_table(run) if categories else pd.DataFrame()
+    table = run.read_table() if categories else pd.DataFrame()
     return {
         column.name: {
             code: text

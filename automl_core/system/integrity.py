@@ -17,6 +17,7 @@ import numpy as np
 from automl_core.errors import InputError, describe
 from automl_core.system.files import atomic_file, read_json, write_bytes
 
+RESTORE = "Restore it from a copy, or search again."
 _BLOCK_BYTES = 2**20
 _PARSERS: dict[str, Callable[[Path], object]] = {
     ".json": read_json,
@@ -70,7 +71,7 @@ class Checksums:
         return file in self._intact
 
     @contextmanager
-    def reading(self, file: Path, remedy: str) -> Iterator[Path]:
+    def reading(self, file: Path, remedy: str = RESTORE) -> Iterator[Path]:
         """Check the file, and name it in whatever goes wrong while it is parsed."""
         try:
             if self.has(file) and not self.is_intact(file):
@@ -87,7 +88,7 @@ class Checksums:
             fault = "damaged" if file.exists() else "missing"
             raise DamagedFile(f"{file} is {fault}. {remedy}") from error
 
-    def check(self, file: Path, remedy: str) -> None:
+    def check(self, file: Path, remedy: str = RESTORE) -> None:
         """Raise `DamagedFile` unless it matches its checksum or, if it has none, parses."""
         with self.reading(file, remedy):
             if not self.has(file) and file.suffix in _PARSERS:

@@ -85,7 +85,7 @@ def _chance_of_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def row_hashes(X: np.ndarray) -> np.ndarray:
     weights = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * 2 + 1
     hashes = np.empty(len(X), dtype=np.uint64)
-    step = max(1, _CELLS_A_BLOCK // X.shape[1])
+    step = max(1, _CELLS_A_BLOCK // max(1, X.shape[1]))
     for start in range(0, len(X), step):
         bits = (X[start : start + step] + 0).view(np.uint32)  # Adding 0 makes -0.0 into 0.0.
         hashes[start : start + step] = (bits ^ (bits >> 16)).astype(np.uint64) @ weights

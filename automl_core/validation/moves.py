@@ -46,7 +46,7 @@ class ColumnTally:
     def __init__(self, schema: Schema, profiles: Sequence[Profile], coarse: bool = False) -> None:
         self.intake = schema.intake()
         self._schema, self._profiles, self._coarse = schema, profiles, coarse
-        most = max(len(profile.quantiles) for profile in profiles)
+        most = max((len(profile.quantiles) for profile in profiles), default=0)
         self._points = np.full((most, len(profiles)), np.nan, np.float32)
         for place, profile in enumerate(profiles):
             self._points[: len(profile.quantiles), place] = profile.quantiles

@@ -34,7 +34,9 @@ def training_rows_note(
             by_chance * (1 + len(native) / len(training))
         ):
             return f"{seen:,} of these {len(native):,} rows are training rows. {_FLATTERED}"
-    if promise and fingerprint_of(native[y == promise.rarest], schema) == promise.fingerprint:
+    if promise is None or promise.fingerprint is None:
+        return None
+    if fingerprint_of(native[y == promise.rarest], schema) == promise.fingerprint:
         return f"This table holds the training rows. {_FLATTERED}"
     return None
 

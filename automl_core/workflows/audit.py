@@ -18,7 +18,7 @@ from automl_core.prediction.word_weights import telling_words
 from automl_core.runs.assemble import fold_pipelines, with_all_columns
 from automl_core.runs.folder import Run
 from automl_core.system.spelling import names_parameters
-from automl_core.table import find_column, load_table, read_batches
+from automl_core.table import find_column, read_batches
 from automl_core.table.cells import spellings
 from automl_core.table.names import kept_columns, match_names
 from automl_core.workflows.audit_ranking import Ranking
@@ -175,8 +175,7 @@ def _training_rows(run: Run, ranking: Ranking, keep: Sequence[str], unmarked: bo
     for model, held_out in folds:
         rows = held_out[wanted[held_out]]
         proba[rows] += model.proba_of(task.coded.take(rows)) / repeats
-    with run.reading(run.table_path) as file:
-        table = load_table(file)
+    table = run.read_table()
     ranked = np.flatnonzero(wanted & (task.fold[0] >= 0))
     standing = ranking.standing(table.iloc[task.source_row[ranked]], proba[ranked])
     best = ranked[ranking.leaders(standing)]
@@ -194,8 +193,12 @@ def _training_rows(run: Run, ranking: Ranking, keep: Sequence[str], unmarked: bo
         evidence[own] += weights / repeats
 
     notes = [f"Ranked {len(ranked):,} training rows, each by models that did not train on it."]
-    if earliest := np.count_nonzero(wanted) - len(ranked):
-        notes.append(f"The earliest {earliest:,} rows have no such model under --order.")
+    if unscored := np.count_nonzero(wanted) - len(ranked):
+        notes.append(
+            f"The earliest {unscored:,} rows have no such model under --order."
+            if task.trains is None
+            else f"The folds that you gave never validate {unscored:,} more rows."
+        )
     typical = typical_values(pipeline.schema, table.iloc[:_ROWS_FOR_SPELLINGS])
     labels = np.array(task.class_names, dtype=object)[task.y[best]]
     past = pipeline.as_history(None)

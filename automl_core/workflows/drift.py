@@ -119,7 +119,7 @@ def _column_tally(pipeline: Pipeline, run: Run | None) -> tuple[ColumnTally, lis
     schema = pipeline.schema
     if not schema.profiles and run is not None:
         schema = schema.profiled(run.task.X, run.task.time)
-    if schema.profiles:
+    if schema.profiles or not schema.used:  # History may give every column.
         return ColumnTally(schema, [schema.profiles[column.name] for column in schema.used]), []
     profiles = []
     for column, place in zip(schema.used, schema.gauge.places.tolist(), strict=True):

@@ -85,7 +85,8 @@ def evaluate_rows(
     }
     many = list | tuple | Mapping | np.ndarray | pd.Index
     lists = {k: v if isinstance(v, many) else [v] for k, v in asked.items() if v is not None}
-    questions = Questions(**lists, history=history, out=None if out is None else Path(out))
+    page = None if out is None else Path(out)
+    questions = Questions(**lists, history=history, encoding=None, out=page)
     run = run_at(folder)
     registry = Registry.discover(run.local_plugins if run else ())
     return evaluate(pipeline, run, table, registry, questions, beside)

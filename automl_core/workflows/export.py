@@ -13,7 +13,6 @@ from automl_core.interfaces.coded import Coded
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.single import SingleModel
 from automl_core.runs.folder import Run
-from automl_core.runs.level_names import stored_table
 from automl_core.system.files import write_bytes
 from automl_core.system.shell import quoted
 from automl_core.table.columns import Text
@@ -41,7 +40,7 @@ def export(run: Run, out: Path) -> Exported:
         raise InputError('Exporting needs ONNX. Install it: pip install "imbalanced-automl[onnx]"')
     if out.exists() and not _is_earlier_export(out):
         raise InputError(f"{out} exists and holds something else. Give --out a new name.")
-    table = stored_table(run)
+    table = run.read_table()
     native = pipeline.schema.encode(table)
     drawing = draw_pipeline(pipeline, table, native)
     content = drawing.model.SerializeToString()

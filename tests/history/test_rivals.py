@@ -1,12 +1,13 @@
-"""`evaluate` and `drift` where some pipelines use history, and others do not."""
+"""Where history meets the other commands: rivals, encodings, damage and tables of few columns."""
 
 import json
+import shutil
 
 import pytest
 
 from automl_core import AutoMLClassifier, InputError, audit_rows
 from tests import tables
-from tests.commands import automl
+from tests.commands import automl, refusal
 from tests.events import HISTORY, payments
 
 TABLE = payments(1500)
@@ -52,3 +53,25 @@ def test_an_order_date_that_is_no_feature_still_gives_an_audits_periods(plain, t
     listed = audit_rows(plain.run_, tables.saved(NEW, tmp_path / "new.csv"), per="month", top=1)
     assert listed["month"].tolist() == sorted(set(NEW["when"].dt.strftime("%Y-%m")))
     assert "when" not in plain.summary_["columns_used"]
+
+
+def test_a_table_of_nothing_but_who_and_when_serves_evaluate_and_drift():
+    X, y = TABLE[["shop"]].assign(step=TABLE.index), TABLE["label"]
+    search = AutoMLClassifier(**QUICK, order="step", gap=5, entity="shop").fit(X[:1100], y[:1100])
+    found = search.evaluate(X[1100:], y[1100:])
+    assert found["estimate"]["auc"]["value"] > 0.6
+    assert not any("training rows" in note for note in found["notes"])
+    drift = search.drift(X[1100:].assign(label=y))
+    assert (drift["columns_checked"], drift["notes"]) == (0, [])
+
+
+def test_a_damaged_training_table_is_named(recalling, tmp_path):
+    run = shutil.copytree(recalling.run_, tmp_path / "run")
+    (run / "table.parquet").write_bytes(b"PAR1")
+    new = tables.saved(NEW, tmp_path / "new.csv")
+    assert "table.parquet is damaged" in refusal("predict", run, new)
+
+
+def test_a_bare_pipeline_scores_with_the_history_that_it_is_given(recalling):
+    expected = (recalling.predict(NEW) == NEW["label"]).mean()
+    assert recalling.pipeline_.score(NEW, NEW["label"], history=OLD) == expected
