@@ -76,7 +76,9 @@ def build_pipeline(run: Run, recipe: Recipe, goal: Goal) -> Pipeline:
 
 
 def _audited_classes(class_counts: np.ndarray, goal: Goal) -> list[int]:
-    if len(class_counts) == 2 or goal.objective.positive is not None:
+    # A miss cost is that of the positive class, so an expected loss must be of that class too.
+    named = goal.objective.positive is not None or goal.objective.miss_cost is not None
+    if len(class_counts) == 2 or named:
         return goal.positives
     return [code for code in range(len(class_counts)) if code != class_counts.argmax()]
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from automl_core import AutoMLClassifier, MetricSpec
+from automl_core import AutoMLClassifier, MetricSpec, audit_rows
 from automl_core.search.plan import Plan
 from automl_core.task.prepare import prepare_task
 from tests import tables
@@ -114,6 +114,15 @@ def test_several_positive_labels_count_as_one(graded, new, tmp_path):
     assert summary(run)["positive"] == "poor or dire"
     reasons = saved.explain(new[:3])
     assert reasons.sum(axis=1).to_numpy() + reasons.attrs["baseline"] == pytest.approx(risk[:3])
+
+
+def test_an_audit_ranks_by_the_expected_loss_that_the_rule_flags_by(graded, new, tmp_path):
+    automl(
+        "retune", graded, "--out", run := tmp_path / "run", "--miss-cost", 50, "--review-cost", 10
+    )
+    listed = audit_rows(run, new[:200], top=200)
+    assert listed.attrs["classes"] == ["dire"]
+    assert listed["pays"].sum() == np.sum(pipeline(run).predict(new[:200]) == "dire") > 0
 
 
 @pytest.mark.parametrize("graded", [True, False])
