@@ -75,7 +75,9 @@ def main(folder, tables, seed, budgets, with_peers, random_search, label, chart)
         for variant, options in variants.items():
             for seconds in budgets:
                 cell = f"compare/{name}-{seed}-{variant}-{seconds:g}"
-                arguments = (split, ("--time", seconds, *options), with_peers and seconds == 30)
+                main_run = seconds == 30 and not options  # It is timed, and teaches the students.
+                keep = suite.CACHE / "teachers" / f"{name}-{seed}" if main_run else None
+                arguments = (split, ("--time", seconds, *options), main_run, keep)
                 scores[f"{variant} {seconds:g} s"] = suite.cached(cell, our_scores, *arguments)
         steady = pd.read_csv(split.test)[suite.TARGET].value_counts().min() >= FEWEST_ROWS_FOR_GMEAN
         blank = {} if steady else {"gmean": np.nan}

@@ -1,5 +1,6 @@
 """Run the product as a user would."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -35,12 +36,16 @@ def held_out(split: Split) -> tuple[pd.DataFrame, np.ndarray]:
     return X, X.pop(TARGET).to_numpy()
 
 
-def our_scores(split: Split, options: Sequence[object], latency: bool = False) -> dict[str, float]:
-    """One search for G-mean, and a retune of it to F1."""
+def our_scores(
+    split: Split, options: Sequence[object], latency: bool = False, keep: Path | None = None
+) -> dict[str, float]:
+    """One search for G-mean, and a retune of it to F1. The run is copied to `keep`, if given."""
     X, y = held_out(split)
     with tempfile.TemporaryDirectory() as scratch:
         run, retuned = Path(scratch, "run"), Path(scratch, "f1")
         spent = search(split.train, run, *options)
+        if keep:
+            shutil.copytree(run, keep, dirs_exist_ok=True)
         automl("retune", run, "--out", retuned, "--metric", "f1")
         pipeline = joblib.load(run / "pipeline.joblib")
         proba = pipeline.predict_proba(X)

@@ -17,6 +17,10 @@ from automl_core.recipe.heldout import HeldOut
 from automl_core.recipe.money import decide_by_loss
 from automl_core.recipe.rule import Rule, decide, fit_rules
 
+# Under `--order`, each block counts this many times the one before it in choosing the blend. The
+# saved models learn from all rows, and the early blocks' from so few that other models may lead.
+_NEXT_BLOCK_COUNTS = 3.0
+
 
 @dataclass(frozen=True, eq=False)
 class Calibrated:
@@ -99,9 +103,10 @@ def _fit_blend(
     fitted, shares = held.splits[split][0], np.ones(1)
     if len(probas) > 1:
         truth = np.array([proba[fitted, held.y[fitted]] for proba in probas.values()])
-        shares = greedy_weights(
-            truth, held.weight_for(held.pasts[split], fitted), price, list(probas)
-        )
+        weight = held.weight_for(held.pasts[split], fitted)
+        if held.ordered:
+            weight = weight * _NEXT_BLOCK_COUNTS ** (held.block[fitted] - held.block[fitted].max())
+        shares = greedy_weights(truth, weight, price, list(probas))
     weights = {n: float(share) for n, share in zip(probas, shares, strict=True) if share}
     mixed = np.sum([share * probas[number] for number, share in weights.items()], axis=0)
     if len(weights) == 1 and not held.ordered:
