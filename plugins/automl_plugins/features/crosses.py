@@ -20,6 +20,7 @@ _ROWS_PER_EXACT_VALUE = 8  # A number with fewer distinct values is tried as a c
 _DEEPEST, _BEAM = 4, 3  # Columns in a combination, and combinations that grow by one more.
 _LEAST_ROWS_IN_CELL = 2  # A cell of one row would give that row's label away.
 _PRIOR_ROWS = 3.0  # A cell's rate is drawn towards the table's, as if by so many rows.
+_CLASSES_A_COUNT = 4  # Each class has a column, so more classes get fewer combinations.
 _INNER_FOLDS = 8
 _SCOUTED_ROWS = 40_000
 
@@ -42,9 +43,10 @@ class Crosses:
     count: int = 4
 
     def fit_columns(self, rows: Rows, context: Context) -> NewColumns:
-        chosen = _ranked(sample(rows, _SCOUTED_ROWS, context.seed), context)[: self.count]
         inner = InnerFolds.of(rows, _INNER_FOLDS, context.seed)
         classes = tracked_classes(rows.y, context.n_classes)
+        count = min(self.count, -(-self.count * _CLASSES_A_COUNT // len(classes)))
+        chosen = _ranked(sample(rows, _SCOUTED_ROWS, context.seed), context)[:count]
         fitted = [_fit_cross(parts, rows, classes, inner) for parts in chosen]
         names = [
             f"rate of class {code} by {' x '.join(part.name(rows.X.names) for part in parts)}"
