@@ -31,15 +31,15 @@ def refusal(*arguments):
     return line
 
 
-def toy_options(models="centroid", samplers="none"):
-    space = ("--features", "none", "--models", models, "--samplers", samplers)
+def toy_options(models="centroid", samplers="none", features="none"):
+    space = ("--features", features, "--models", models, "--samplers", samplers)
     return ("--target", "label", "--plugin", TOYS, *space)
 
 
-def toy_search(data, out, *options, models="centroid", samplers="none", trials=1, status=0):
+def toy_search(data, out, *options, trials=1, status=0, **space):
     """A search with the quick components of toys.py. Returns the run folder."""
     budget = ("--trials", trials) if trials else ()
-    search = ("search", data, "--out", out, *toy_options(models, samplers), *budget)
+    search = ("search", data, "--out", out, *toy_options(**space), *budget)
     automl(*search, *options, status=status)
     return out
 

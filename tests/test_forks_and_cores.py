@@ -15,6 +15,8 @@ from automl_core.system.cores import core_count
 from tests import tables
 from tests.commands import TOYS, pipeline, refusal
 
+pytestmark = pytest.mark.workers
+
 STORED = Path(__file__).with_name("stored") / "format-1"
 
 # As a web server does: load and predict, then fork the processes that answer requests.
@@ -24,8 +26,6 @@ import os, signal, sys, joblib, pandas as pd
 rows = pd.concat([pd.read_csv(sys.argv[2])] * 30)
 expected = (pipeline := joblib.load(sys.argv[1])).predict_proba(rows)
 import torch
-
-pytestmark = pytest.mark.workers
 torch.ones(1000, 1000).exp()  # The server's own use of OpenMP.
 if not os.fork():
     signal.alarm(30)

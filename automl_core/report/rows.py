@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from automl_core.report.facts import Facts
+from automl_core.runs.outcome import replayed
 from automl_core.system.spreadsheet import csv_bytes
 
 
@@ -28,7 +29,7 @@ def _folds(facts: Facts) -> pd.DataFrame:
 
 
 def _out_of_fold(facts: Facts) -> pd.DataFrame:
-    task, held, predictions = facts.run.task, facts.run.held, facts.predictions
+    task, held, predictions = facts.run.task, facts.run.held, replayed(facts.run, facts.goal)
     names = np.array(task.class_names, dtype=object)
     repeat, fold = np.divmod(held.fold[held.scored], task.n_folds // len(task.fold))
     columns = {

@@ -111,10 +111,11 @@ def test_probabilities_match_the_class_frequency_whatever_the_sampler(search):
 
 
 def test_a_sampler_that_cannot_work_fails_with_its_reason(search, tmp_path):
-    (space := tmp_path / "space.toml").write_text("[samplers.smote]\nneighbours = 100\n")
-    rows = trials(search(tables.noise(200, 30), "--space", space, samplers="none,smote", trials=2))
+    (space := tmp_path / "space.toml").write_text("[samplers.near_miss]\nversion = 4\n")
+    table = tables.noise(200, 30)
+    rows = trials(search(table, "--space", space, samplers="none,near_miss", trials=2))
     assert [row["status"] for row in rows] == ["complete", "failed"]
-    assert "neig" in rows[1]["reason"]
+    assert "version" in rows[1]["reason"]
 
 
 def test_neighbours_are_bounded_by_a_tiny_class(search):

@@ -80,9 +80,10 @@ def test_no_validation_row_reaches_an_imputer_a_sampler_or_a_model(tmp_path):
         assert not set(train[:, identity]) & set(scored[:, identity])
         assert np.array_equal(seen, train_dense)
         assert train_dense[:, :3].mean(axis=0) == pytest.approx(0, abs=5e-3)  # Rounded.
-        known = np.sort(train_dense[~np.isnan(train[:, age]), age])
-        filled = scored_dense[np.isnan(scored[:, age]), age]
-        assert filled == pytest.approx(known[(len(known) - 1) // 2])
+        known = train_dense[~np.isnan(train[:, age]), age]
+        (filled,) = set(scored_dense[np.isnan(scored[:, age]), age])
+        assert set(train_dense[np.isnan(train[:, age]), age]) == {filled}
+        assert np.mean(known < filled) == pytest.approx(0.5, abs=0.02)  # The median, rounded.
 
 
 def test_the_search_homes_in_on_a_planted_sampler_and_parameter(data, tmp_path):
@@ -113,6 +114,7 @@ def test_the_class_and_the_command_give_the_same_result_every_time(data, tmp_pat
     y, before = X.pop("label"), X.copy()
     search = AutoMLClassifier(
         n_trials=14,
+        features=[],
         random_state=3,
         n_jobs=2,
         plugins=[TOYS],

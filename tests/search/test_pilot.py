@@ -5,6 +5,8 @@ from automl_core.search import pilot
 from tests import tables
 from tests.commands import TOYS
 
+pytestmark = pytest.mark.workers
+
 
 @pytest.mark.parametrize(("before", "noted"), [(["raises"], False), (["raises", "dies"], True)])
 def test_a_failed_pilot_gets_another_try_and_then_a_note(monkeypatch, before, noted):

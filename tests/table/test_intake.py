@@ -55,7 +55,7 @@ def run(tmp_path_factory):
     folder, table = tmp_path_factory.mktemp("intake"), as_training_wrote(facts(600, 0))
     table.loc[:5, "amount"] = "pending"
     data = tables.saved(table, folder / "train.csv")
-    return commands.toy_search(data, folder / "run", "--features", "none", models="logistic")
+    return commands.toy_search(data, folder / "run", models="logistic")
 
 
 @pytest.fixture(scope="module")

@@ -72,7 +72,7 @@ def test_a_client_gives_the_local_result_and_a_stale_worker_is_named(client):
 
 
 def test_a_run_with_cached_features_resumes_on_a_cluster(client, data, tmp_path):
-    run = toy_search(data, tmp_path / "run", "--features", "arithmetic", "--debug")
+    run = toy_search(data, tmp_path / "run", "--debug", features="arithmetic")
     automl("resume", run, "--trials", 1, "--cluster", client.scheduler.address)
     assert [row["status"] for row in trials(run)] == ["complete"] * 2
 

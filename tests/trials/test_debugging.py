@@ -11,6 +11,8 @@ from automl_core import AutoMLClassifier, InputError, ModelSpec, SearchError
 from tests import tables
 from tests.commands import AUTOML, TOYS, automl, leaderboard, refusal, summary, toy_search
 
+pytestmark = pytest.mark.workers
+
 FAULTY = """
 import logging, os, signal
 import numpy as np
@@ -38,8 +40,6 @@ PLACE = r'faulty.py"?, line 10'
 
 METRIC = """
 from automl_core import MetricSpec, hookimpl
-
-pytestmark = pytest.mark.workers
 
 @hookimpl
 def automl_metrics():

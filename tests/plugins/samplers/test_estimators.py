@@ -110,7 +110,11 @@ def test_the_docstring_examples_hold(module):
 def test_the_classifier_needs_only_scikit_learn():
     script = """
 import sys
-sys.modules.update(imblearn=None, pluggy=None, pandas=None)
+class Absent:
+    def find_spec(self, name, path, target=None):
+        if name in ("imblearn", "pluggy", "pandas"):
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Absent())
 from automl_plugins import CascadeClassifier
 CascadeClassifier().fit([[0], [1], [2]], [0, 0, 1]).predict([[1]])
 """
