@@ -15,6 +15,9 @@ from automl_core.task.source import Source
 # A category is a text too if its levels are many and share words, as product names do.
 _LEAST_LEVELS, _LEAST_WORDS = 50, 1.8
 _ROWS_TO_PROBE = 5_000
+# Beside a feature's scores, groups of words only slow the models down. But texts that repeat are
+# much like levels, which trees combine well with other columns, so those keep this many.
+_GROUPS_OF_REPEATS = 64
 # Texts are equal by chance far more seldom than levels, so a text counts as several columns.
 _COLUMNS_A_TEXT = 3
 
@@ -42,8 +45,9 @@ def with_text_identities(rows: Coded, schema: Schema) -> np.ndarray:
 
 def _worded(column: Column, source: Source, use: TextUse) -> Column:
     if isinstance(column, Text):
-        if use is TextUse.EVERY_TRIAL:  # Groups of words would then only slow the models down.
-            column = replace(column, width=0, reason="free text, as its length and its words")
+        if use is TextUse.EVERY_TRIAL:
+            width = min(column.width, _GROUPS_OF_REPEATS) if _mostly_repeats(column, source) else 0
+            column = replace(column, width=width, reason="free text, as its length and its words")
         return replace(column, worded=True)
     if isinstance(column, Category) and _has_wordy_levels(column, source):
         return replace(column, worded=True, reason=f"{column.reason}, and their words")
@@ -53,6 +57,15 @@ def _worded(column: Column, source: Source, use: TextUse) -> Column:
 def _has_wordy_levels(column: Category, source: Source) -> bool:
     if column.outputs[column.name] < _LEAST_LEVELS or column.name in source.categorical:
         return False
-    cells = source.cells(column.name)
-    _, texts = spellings(cells.iloc[:: len(cells) // _ROWS_TO_PROBE + 1])
+    _, texts = _probe(column, source)
     return bool(np.mean([len(text.split()) for text in texts]) >= _LEAST_WORDS)
+
+
+def _mostly_repeats(column: Text, source: Source) -> bool:
+    places, texts = _probe(column, source)
+    return 2 * len(texts) < np.count_nonzero(np.array([*map(bool, texts)])[places])
+
+
+def _probe(column: Column, source: Source) -> tuple[np.ndarray, list[str]]:
+    cells = source.cells(column.name)
+    return spellings(cells.iloc[:: len(cells) // _ROWS_TO_PROBE + 1])

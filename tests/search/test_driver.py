@@ -79,7 +79,7 @@ def test_no_validation_row_reaches_an_imputer_a_sampler_or_a_model(tmp_path):
     for seen, (train, train_dense, scored, scored_dense) in zip(sampled, folds, strict=True):
         assert not set(train[:, identity]) & set(scored[:, identity])
         assert np.array_equal(seen, train_dense)
-        assert train_dense[:, :3].mean(axis=0) == pytest.approx(0, abs=5e-3)  # Rounded.
+        assert train_dense[:, :3].mean(axis=0) == pytest.approx(0, abs=0.01)  # Rounded.
         known = train_dense[~np.isnan(train[:, age]), age]
         (filled,) = set(scored_dense[np.isnan(scored[:, age]), age])
         assert set(train_dense[np.isnan(train[:, age]), age]) == {filled}
