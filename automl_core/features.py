@@ -212,7 +212,7 @@ class Features:
         """These rows with the others' columns after their own, in both views."""
         if not others:
             return self.like(self.native)
-        parts = (self, *others)
+        parts: list[Features] = [self, *others]
         native = np.concatenate([part.native for part in parts], axis=1, dtype=np.float32)
         return type(self)(native, reduce(Encoder.joined, (part.encoder for part in parts)))
 

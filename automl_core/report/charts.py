@@ -95,7 +95,9 @@ def calibration_chart(classes: Mapping[str, Cases], note: str = "") -> Chart:
     (name, first), *others = classes.items()
     risks, shares, low, high = _reliability(first)
     curves = [Series(name, risks, shares, "joined", note, band=(low, high))]
-    curves += [Series(other, *_reliability(cases)[:2], "joined") for other, cases in others]
+    for other, cases in others:
+        x, y, _, _ = _reliability(cases)
+        curves.append(Series(other, x, y, "joined"))
     top = min(1.0, 1.05 * max(high.max(), *(np.max([each.x, each.y]) for each in curves)))
     edges, weight = np.linspace(0, top, _HISTOGRAM_BINS + 1), first.predictions.weight
     inside, outside = (

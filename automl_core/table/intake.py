@@ -151,7 +151,9 @@ class Intake:
         odd *= odd >= _ROWS_THAT_ARE_NO_ACCIDENT
         odd *= _has_risen(odd, sized, profile.odd_size, _RISE_IN_ODD_SIZES)
         if far or odd:
-            ends = profile.years or [f"{each:,.10g}" for each in profile.quantiles]
+            ends = [*map(str, profile.years or ())] or [
+                f"{each:,.10g}" for each in profile.quantiles
+            ]
             usual = f"{ends[0]} to {ends[-1]}"
             what = f"a value far from training's, which mostly lay from {usual}"
             yield self._fault("values", max(far, odd), what)

@@ -72,7 +72,7 @@ class Gauge:
     @classmethod
     def of(cls, columns: Sequence[Column], profiles: Sequence[Profile | None]) -> Self:
         widths = np.array([len(column.outputs) for column in columns], dtype=np.intp)
-        bounds = np.tile(np.float32([[-np.inf], [np.inf], [0], [np.inf]]), len(columns))
+        bounds = np.tile(np.array([[-np.inf], [np.inf], [0], [np.inf]], np.float32), len(columns))
         for place, profile in enumerate(profiles):
             if profile and profile.sizes:
                 low, high = profile.quantiles[0], profile.quantiles[-1]

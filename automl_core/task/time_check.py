@@ -72,8 +72,8 @@ def _cycle(time: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     hour, weekday = (time // 3_600 % 24).astype(int), (time // DAY % 7).astype(int)
     lifts = []
     for part, values in ((hour, 24), (weekday, 7)):
-        counts = np.bincount(part * len(shares) + y, minlength=values * len(shares))
-        counts = counts.reshape(values, -1) + _CYCLE_PRIOR_ROWS / values * shares
+        seen = np.bincount(part * len(shares) + y, minlength=values * len(shares))
+        counts = seen.reshape(values, -1) + _CYCLE_PRIOR_ROWS / values * shares
         lifts.append(counts / counts.sum(axis=1, keepdims=True) / shares.clip(1e-12))
     return (lifts[0][:, None] * lifts[1]).reshape(24 * 7, -1), hour * 7 + weekday
 

@@ -63,7 +63,7 @@ def _has_wordy_levels(column: Category, source: Source) -> bool:
 
 def _mostly_repeats(column: Text, source: Source) -> bool:
     places, texts = _probe(column, source)
-    return 2 * len(texts) < np.count_nonzero(np.array([*map(bool, texts)])[places])
+    return 2 * len(texts) < sum(bool(texts[place]) for place in places)
 
 
 def _probe(column: Column, source: Source) -> tuple[np.ndarray, list[str]]:

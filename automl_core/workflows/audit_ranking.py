@@ -66,8 +66,8 @@ class Ranking:
         if self.per == "week":
             days -= (days + 3) % 7  # Day 0 was a Thursday.
         starts, places = np.unique(days, return_inverse=True)
-        unit = "M" if self.per == "month" else "D"
-        return np.datetime_as_string(starts.astype("datetime64[D]"), unit)[places]
+        unit = "datetime64[M]" if self.per == "month" else "datetime64[D]"
+        return np.datetime_as_string(starts.astype("datetime64[D]").astype(unit))[places]
 
 
 def _date_of(pipeline: Pipeline) -> Date:

@@ -74,7 +74,7 @@ class Reasons:
         own, recalled = np.split(evidence, [len(evidence) - len(self.findings)])
         if recalled.max(initial=0) <= _HISTORY_PREFERRED_AT * own.max(initial=0):
             return ""
-        return self.findings[recalled.argmax()].words(row)
+        return self.findings[int(recalled.argmax())].words(row)
 
 
 def typical_values(schema: Schema, sample: pd.DataFrame) -> dict[str, str]:
@@ -90,6 +90,6 @@ def typical_values(schema: Schema, sample: pd.DataFrame) -> dict[str, str]:
             typical[column.name] = np.format_float_positional(median, trim="-")
         elif profile and isinstance(column, Category) and profile.levels:
             cells = sample[found[column.name]]
-            commonest = column.encode(cells)[:, 0] == profile.levels[np.argmax(profile.shares)]
+            commonest = column.encode(cells)[:, 0] == profile.levels[int(np.argmax(profile.shares))]
             typical[column.name] = "".join(spellings(cells[commonest].iloc[:1])[1])
     return typical

@@ -54,7 +54,7 @@ def draw_pipeline(pipeline: Pipeline, table: pd.DataFrame, native: np.ndarray) -
 
     own = graph.clipped(graph.side_by_side(list(map(read, state.schema.used))), np.float32(LARGEST))
     day = order_date(state.schema.columns) if single.steps else None
-    X = Drawn(graph, own, state.encoders[0], native, day and read(day))
+    X = Drawn(graph, own, state.encoders[0], native, read(day) if day else None)
     proba = single.predictor.draw(graph, _with_steps(X, single))
     for calibration in single.calibrations:
         proba = _calibrated(graph, proba, calibration)

@@ -46,7 +46,7 @@ def fit_ridge(matrices: Sequence[Matrix], rows: Rows, C: float, context: Context
     inner = InnerFolds.of(rows, _INNER_FOLDS, context.seed)
     teachers = np.vstack([inner.teachers, np.ones(len(rows), bool)]).T
     weight = teachers * (1 if rows.weight is None else rows.weight[:, None] / rows.weight.mean())
-    untaught = ~inner.teachers.any(axis=1)[inner.block]
+    untaught = inner.teachers.sum(axis=1)[inner.block] == 0
     classes = np.arange(1 if context.n_classes == 2 else 0, context.n_classes)
 
     weights: list[list[np.ndarray]] = [[] for _ in matrices]

@@ -1,7 +1,7 @@
 """Boosted trees as one ONNX operator."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,14 +33,17 @@ def draw_trees(graph: Graph, native: str, trees: Sequence[TextTree], start: np.n
     of_leaves = zip(
         ("treeids", "nodeids", "ids", "weights"), zip(*leaves, strict=True), strict=True
     )
+    tables: dict[str, Any] = {
+        **{f"nodes_{name}": list(values) for name, values in of_nodes},
+        **{f"target_{name}": list(values) for name, values in of_leaves},
+    }
     return graph.op(
         "TreeEnsembleRegressor",
         native,
         n_targets=len(start),
         base_values=start.tolist(),
         nodes_treeids=[number for number, _ in nodes],
-        **{f"nodes_{name}": list(values) for name, values in of_nodes},
-        **{f"target_{name}": list(values) for name, values in of_leaves},
+        **tables,
     )
 
 
