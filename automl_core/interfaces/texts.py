@@ -98,7 +98,8 @@ class Texts:
     def save(self, stem: Path) -> None:
         content = [text.encode(errors="replace") for text in self.pool]
         bounds = np.cumsum([0, *map(len, content)])
-        arrays = (self.codes.astype(np.int32), np.frombuffer(b"".join(content), np.uint8), bounds)
+        packed = np.frombuffer(b"".join(content), np.uint8)
+        arrays: list[np.ndarray] = [self.codes.astype(np.int32), packed, bounds]
         for part, array in zip(_PARTS, arrays, strict=True):
             np.save(f"{stem}-{part}.npy", array)
 
