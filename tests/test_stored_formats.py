@@ -43,3 +43,14 @@ def test_a_run_folder_serves_every_command(tmp_path):
     before = len(trials(run))
     automl("resume", run, "--trials", 1)
     assert len(trials(run)) == before + 1
+
+
+@pytest.mark.parametrize("name", ["features", "history", "student"])
+def test_a_run_of_format_2_predicts_as_recorded_and_can_be_retuned(name, tmp_path):
+    stored = STORED.with_name("format-2")
+    shutil.unpack_archive(stored / f"{name}.zip", run := tmp_path / "run", "zip")
+    automl("predict", run, stored / "rows.csv", "--out", tmp_path / "now.csv")
+    now, recorded = pd.read_csv(tmp_path / "now.csv"), pd.read_csv(stored / f"{name}.csv")
+    pd.testing.assert_frame_equal(now, recorded, atol=1e-4)
+    automl("retune", run, "--out", tmp_path / "f1", "--metric", "f1")
+    automl("report", run)
