@@ -10,8 +10,7 @@ import numpy as np
 from automl_core.features import Encoder, Features
 from automl_core.interfaces.coded import Coded
 from automl_core.interfaces.feature_steps import ColumnMaker, NewColumns
-
-LARGEST = 1e30  # As for the user's own numbers: sums of such values stay finite in float32.
+from automl_core.table.columns.base import LARGEST
 
 
 @dataclass(frozen=True, eq=False)

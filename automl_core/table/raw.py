@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from automl_core.interfaces.texts import Texts
-from automl_core.table.cells import GAPS, LIKELY_GAPS, fold, spellings
+from automl_core.table.cells import ANY_GAP, fold, spellings
 from automl_core.table.columns import Column, Date
 
-_NO_TEXT = GAPS | LIKELY_GAPS
 _LONGEST_GAP = 20  # With room for stray spaces. Longer texts need not be looked at.
 
 CellsOf = Callable[[Column], pd.Series]
@@ -22,7 +21,7 @@ def raw_texts(columns: Sequence[Column], cells_of: CellsOf) -> dict[str, Texts]:
 
 def _texts(cells: pd.Series) -> Texts:
     places, texts = spellings(cells)
-    pool = ["" if len(text) <= _LONGEST_GAP and fold(text) in _NO_TEXT else text for text in texts]
+    pool = ["" if len(text) <= _LONGEST_GAP and fold(text) in ANY_GAP else text for text in texts]
     return Texts(places, pool)
 
 

@@ -11,11 +11,11 @@ import pandas as pd
 from automl_core.distilling.portable.inputs import draw_input
 from automl_core.interfaces.graph import OPSETS, Drawn, Graph
 from automl_core.pipeline import Pipeline
-from automl_core.prediction.added import LARGEST
 from automl_core.prediction.single import SingleModel
 from automl_core.prediction.state import PipelineState
 from automl_core.recipe.calibrate import Calibration
 from automl_core.table.columns import Column
+from automl_core.table.columns.base import LARGEST
 from automl_core.table.raw import order_date
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def draw_pipeline(pipeline: Pipeline, table: pd.DataFrame, native: np.ndarray) -
         feed[names[column.name]] = drawn.rows
         return drawn.native
 
-    own = graph.clipped(graph.side_by_side(list(map(read, state.schema.used))), np.float32(LARGEST))
+    own = graph.clipped(graph.side_by_side(list(map(read, state.schema.used))), LARGEST)
     day = order_date(state.schema.columns) if single.steps else None
     X = Drawn(graph, own, state.encoders[0], native, read(day) if day else None)
     proba = single.predictor.draw(graph, _with_steps(X, single))
@@ -85,7 +85,7 @@ def _input_names(columns: list[str]) -> dict[str, str]:
 def _with_steps(own: Drawn, single: SingleModel) -> Drawn:
     graph = own.graph
     makers: list[Any] = [step.maker for step in single.steps if step.encoder.names]
-    added = [graph.clipped(maker.draw(graph, own), np.float32(LARGEST)) for maker in makers]
+    added = [graph.clipped(maker.draw(graph, own), LARGEST) for maker in makers]
     return Drawn(graph, graph.side_by_side([own.native, *added]), single.encoder, own.table)
 
 

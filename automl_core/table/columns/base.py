@@ -12,7 +12,7 @@ from automl_core.table.cells import ANY_GAP, digest
 from automl_core.table.numbers import level_key
 
 # Well inside float32, so that sums of such values stay finite too.
-_LARGEST = np.float32(1e30)
+LARGEST = np.float32(1e30)
 
 
 class Reading(NamedTuple):
@@ -84,4 +84,4 @@ class Column:
 
 
 def finite(values: np.ndarray) -> np.ndarray:
-    return np.maximum(np.minimum(values, _LARGEST), -_LARGEST).astype(np.float32, copy=False)
+    return np.maximum(np.minimum(values, LARGEST), -LARGEST).astype(np.float32, copy=False)
