@@ -10,6 +10,7 @@ from benchmarks import suite
 from benchmarks.chart import draw_chart
 from benchmarks.ours import our_scores
 from benchmarks.peers import INSTALLS, run_peer
+from benchmarks.thresholds import tuned_weights
 
 METRICS = ["gmean", "f1", "auc", "map"]
 PEER_SECONDS = 60
@@ -17,18 +18,16 @@ PEER_SECONDS = 60
 FEWEST_ROWS_FOR_GMEAN = 6
 
 
-def peer_scores(peer: str, split: suite.Split) -> dict[str, float]:
-    """A peer at its strongest: corrected for class frequency, unless it balances the classes."""
+def peer_scores(peer: str, split: suite.Split, seconds: float = PEER_SECONDS) -> dict[str, float]:
+    """G-mean and F1 each get thresholds of their own, as ours do."""
     y = pd.read_csv(split.test)[suite.TARGET].to_numpy()
-    result = run_peer(peer, split, PEER_SECONDS)
-    proba = result.pop("proba")
-    frequency = np.bincount(y) if peer != "balanced_forest" else np.ones(proba.shape[1])
-    return {
-        "gmean": suite.gmean(y, (proba / frequency).argmax(axis=1)),
-        "f1": suite.f1(y, (proba / np.sqrt(frequency)).argmax(axis=1)),
-        **suite.ranking_scores(y, proba),
-        **{name: float(value) for name, value in result.items()},
+    result = run_peer(peer, split, seconds)
+    proba, validation = result.pop("proba"), (result.pop("valid_y"), result.pop("valid_proba"))
+    decided = {
+        metric.__name__: metric(y, (proba * tuned_weights(*validation, metric)).argmax(axis=1))
+        for metric in (suite.gmean, suite.f1)
     }
+    return decided | suite.ranking_scores(y, proba) | {k: float(v) for k, v in result.items()}
 
 
 def differences(cells: pd.DataFrame, peers: list[str]) -> pd.DataFrame:
@@ -57,21 +56,22 @@ def report(cells: pd.DataFrame, peers: list[str]) -> None:
 @click.command(help=__doc__)
 @click.option("--suite", "folder", type=Path, default=suite.TABLES, help="A folder of tables.")
 @click.option("--tables", help="Comma-separated names.  [default: all]")
-@click.option("--seed", type=int, default=8, show_default=True, help="The split's seed.")
-@click.option("--time", "budgets", type=float, multiple=True, default=(6, 10, 30))
-@click.option("--peers/--no-peers", "with_peers", default=True)
+@click.option("--seed", type=int, default=9, show_default=True, help="The split's seed.")
+@click.option("--time", "budgets", type=float, multiple=True, default=(6, 30))
+@click.option("--peers", default=",".join(INSTALLS), show_default=True, help="Or '' for none.")
+@click.option("--peer-time", type=float, default=PEER_SECONDS, show_default=True)
 @click.option("--random-search", is_flag=True, help="Also run with random search for TPE.")
 @click.option("--label", default="automl", help="Names our cached cells; change it to rerun.")
 @click.option("--chart", type=Path, help="Draw score against time here.")
-def main(folder, tables, seed, budgets, with_peers, random_search, label, chart) -> None:
-    peers = list(INSTALLS) if with_peers else []
+def main(folder, tables, seed, budgets, peers, peer_time, random_search, label, chart) -> None:
+    peers = peers.split(",") if peers else []
     variants = {label: ()}
     if random_search:
         variants[f"{label}-random"] = ("--space", Path(__file__).with_name("random_search.toml"))
     cells = []
     for name in tables.split(",") if tables else suite.table_names(folder):
         split = suite.split_table(folder, name, seed)
-        scores = {peer: peer_scores(peer, split) for peer in peers}
+        scores = {peer: peer_scores(peer, split, peer_time) for peer in peers}
         for variant, options in variants.items():
             for seconds in budgets:
                 cell = f"compare/{name}-{seed}-{variant}-{seconds:g}"

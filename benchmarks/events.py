@@ -1,23 +1,22 @@
 """Tables of events: what history gains, and whether the printed score is the later quarter's.
 
-    python -m benchmarks.events SUITE [--ways history,plain] [--tables a,b] [--time 60]
-
-SUITE is a folder with a `manifest.json` and a `NAME.csv.gz` for each table. The last quarter by
-time is the test, and training ends one label delay before it. Each result is kept under `--cache`,
-so a second call goes on where the first stopped.
+The suite is a folder with a `manifest.json` and a `NAME.csv.gz` for each table. The last quarter by
+time is the test, and training ends one label delay before it. Every cell is cached.
 """
 
-import argparse
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+import click
 import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from benchmarks.ours import automl
+from benchmarks.suite import CACHE, cached
 
 WAYS = ("history", "plain", "plain-categorical", "ordered", "ordered-categorical")
 _MONEY_TABLE, _AMOUNT, _REVIEW_COST, _REVIEWS_A_DAY = "handbook_fraud", "TX_AMOUNT", 10, 100
@@ -46,12 +45,12 @@ def options_of(way: str, about: dict[str, Any]) -> list[str]:
     return options
 
 
-def measure(way: str, about: dict[str, Any], folder: Path, budget: list[str]) -> dict[str, Any]:
+def measure(way: str, about: dict[str, Any], folder: Path, budget: float) -> dict[str, Any]:
     run, scored, test = folder / way, folder / f"{way}.csv", folder / "test.parquet"
     shutil.rmtree(run, ignore_errors=True)
     scored.unlink(missing_ok=True)
     options = options_of(way, about)
-    seconds = automl("search", folder / "train.parquet", "--out", run, *options, *budget)
+    seconds = automl("search", folder / "train.parquet", "--out", run, *options, "--time", budget)
     history = ["--history", folder / "between.parquet"] * (way == "history")
     automl("predict", run, test, "--out", scored, *history)
     y, proba = pd.read_parquet(test)[about["target"]], pd.read_csv(scored)["p_1"]
@@ -94,38 +93,27 @@ def total_costs(about: dict[str, Any], folder: Path) -> dict[str, float]:
     return costs
 
 
-def kept(path: Path, compute: Any, *arguments: Any) -> dict[str, Any]:
-    if not path.exists():
-        path.write_text(json.dumps(compute(*arguments)))
-    return json.loads(path.read_text())
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("suite", type=Path)
-    parser.add_argument("--ways", default=",".join(WAYS))
-    parser.add_argument("--tables", help="[default: all tables of events]")
-    parser.add_argument("--time", default="60")
-    parser.add_argument("--trials", help="In place of --time, for a busy machine.")
-    parser.add_argument("--money", action="store_true", help="Add the cost of daily reviews.")
-    parser.add_argument("--cache", type=Path, default=Path("runs/benchmarks/events"))
-    given = parser.parse_args()
-    manifest = json.loads((given.suite / "manifest.json").read_text())
+@click.command(help=__doc__)
+@click.option("--suite", "folder", type=Path, required=True, help="A folder of tables.")
+@click.option("--ways", default=",".join(WAYS), show_default=True)
+@click.option("--tables", help="Comma-separated names.  [default: all tables of events]")
+@click.option("--time", "seconds", type=float, default=60, show_default=True)
+@click.option("--money", is_flag=True, help="Add the cost of daily reviews.")
+def main(folder, ways, tables, seconds, money) -> None:
+    manifest = json.loads((folder / "manifest.json").read_text())
     events = [name for name, about in manifest.items() if about["kind"] == "events"]
-    budget = ["--trials", given.trials] if given.trials else ["--time", given.time]
-    cache, results = given.cache / "".join(budget).strip("-"), []
-    for way in given.ways.split(","):
-        for name in given.tables.split(",") if given.tables else events:
-            about, folder = manifest[name], cache / name
-            split(given.suite, name, about, folder)
-            found = kept(folder / f"{way}.json", measure, way, about, folder, budget)
-            results.append({"way": way, "table": name, **found})
+    cells, results = f"events/{seconds:g}", []
+    for way, name in product(ways.split(","), tables.split(",") if tables else events):
+        about, own = manifest[name], CACHE / cells / name
+        split(folder, name, about, own)
+        found = cached(f"{cells}/{name}/{way}", measure, way, about, own, seconds)
+        results.append({"way": way, "table": name, **found})
     table = pd.DataFrame(results)
     print(table.round(3).to_string(index=False))
     print(table.groupby("way", sort=False)["later_map"].mean().round(3).to_string())
-    if given.money:
-        folder = cache / _MONEY_TABLE
-        print(kept(folder / "money.json", total_costs, manifest[_MONEY_TABLE], folder))
+    if money:
+        own = CACHE / cells / _MONEY_TABLE
+        print(cached(f"{cells}/money", total_costs, manifest[_MONEY_TABLE], own))
 
 
 if __name__ == "__main__":

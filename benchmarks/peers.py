@@ -21,7 +21,9 @@ INSTALLS = {
 
 
 def interpreter(peer: str) -> Path:
-    return environment(peer, INSTALLS[peer]) if INSTALLS[peer] else Path(sys.executable)
+    """That of the peer's library, which its presets share."""
+    library = next(name for name in INSTALLS if peer.startswith(name))
+    return environment(library, INSTALLS[library]) if INSTALLS[library] else Path(sys.executable)
 
 
 def environment(name: str, installs: list[list[str]]) -> Path:
@@ -37,12 +39,12 @@ def environment(name: str, installs: list[list[str]]) -> Path:
 
 
 def run_peer(peer: str, split: Split, seconds: float) -> dict[str, np.ndarray]:
-    """Return the peer's test probabilities and timings."""
+    """Return the peer's test probabilities, validation predictions and timings."""
     cell = split.folder / f"{peer}-{seconds:g}.npz"
     if not cell.exists():
         arguments = [peer, split.folder, str(seconds), cell]
         subprocess.run(
-            [interpreter(peer.removesuffix("_medium")), "-m", "benchmarks.peer_fit", *arguments],
+            [interpreter(peer), "-m", "benchmarks.peer_fit", *arguments],
             cwd=Path(__file__).parent.parent,
             check=True,
         )

@@ -117,7 +117,7 @@ def report(cells: pd.DataFrame) -> None:
 @click.command(help=__doc__)
 @click.option("--suite", "folder", type=Path, default=suite.TABLES, help="A folder of tables.")
 @click.option("--tables", help="Comma-separated names.  [default: all]")
-@click.option("--seed", type=int, default=8, show_default=True, help="The split's seed.")
+@click.option("--seed", type=int, default=9, show_default=True, help="The split's seed.")
 @click.option(
     "--runs",
     type=Path,

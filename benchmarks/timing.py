@@ -10,7 +10,7 @@ import click
 import joblib
 import pandas as pd
 
-from automl_core import AutoMLClassifier
+from automl_core import AutoMLClassifier, audit_rows
 from automl_core.components.registry import Registry
 from benchmarks import suite, synthetic
 from benchmarks.latency import timed
@@ -24,13 +24,13 @@ SHAPES = {
     "wide": (200, lambda rows: synthetic.numeric(rows, 1_000, share=0.1)),
     "levels": (4_000, lambda rows: synthetic.many_levels(rows, rows // 6)),
 }
-TRIALS = 2
+TRIALS, DISTIL_SECONDS = 2, 10
 
 
 def interfaces(shape: str, rows: int) -> dict[str, dict]:
     table = SHAPES[shape][1](rows)
     with tempfile.TemporaryDirectory() as scratch:
-        data, run = Path(scratch, "data.csv"), Path(scratch, "run")
+        data, run, small = (Path(scratch, name) for name in ("data.csv", "run", "small"))
         table.to_csv(data, index=False)
         commands = {
             "search": (data, "--target", TARGET, "--trials", TRIALS, "--out", run),
@@ -40,7 +40,10 @@ def interfaces(shape: str, rows: int) -> dict[str, dict]:
             "predict": (run, data),
             "evaluate": (run, data),
             "audit": (run, data),
+            "drift": (run, data),
             "report": (run,),
+            "distil": (run, "--out", small, "--time", DISTIL_SECONDS),
+            "export": (small, "--out", Path(scratch, "model.onnx")),
         }
         found = {name: measured(AUTOML, name, *arguments) for name, arguments in commands.items()}
         X, y = table.drop(columns=TARGET), table[TARGET]
@@ -52,6 +55,9 @@ def interfaces(shape: str, rows: int) -> dict[str, dict]:
             "predict()": lambda: pipeline.predict(X),
             "predict(one row)": lambda: pipeline.predict(X[:1]),
             "explain(20 rows)": lambda: pipeline.explain(X[:20]),
+            "evaluate()": lambda: pipeline.evaluate(X, y),
+            "audit_rows()": lambda: audit_rows(pipeline, X),
+            "drift()": lambda: pipeline.drift(X),
         }
         return found | {name: {"seconds": timed(call)} for name, call in calls.items()}
 
