@@ -10,13 +10,16 @@ import numpy as np
 from automl_core.interfaces.texts import Texts
 from automl_core.system.privacy import public_quantiles
 
+# The bound on a native value: well inside float32, so that sums of them stay finite too.
+LARGEST = np.float32(1e30)
 _MAX_ONE_HOT_LEVELS = 100
 MAX_DEVIATIONS = 8.0
+_SAFE_TO_SQUARE = 1e19  # In float32.
 # Medians and spreads are estimated from a sample of this many cells: more would not change them.
 _CELLS_TO_FIT = 1_000_000
 _MIN_ROWS_TO_FIT = 1_000
 # Encoding makes several passes, which are quicker over a block that stays in the cache.
-_CELLS_IN_CACHE, _LEAST_ROWS_AT_ONCE = 100_000, 256
+_CELLS_IN_CACHE, _LEAST_ROWS_AT_ONCE = 100_000, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +80,7 @@ class Encoder:
         if (gaps := np.isnan(numbers)).any():
             numbers = np.where(gaps, median, numbers)
         with np.errstate(over="ignore"):
-            scaled = (np.arcsinh((numbers - centre) / width) - mean) / deviation
+            scaled = (_arcsinh((numbers - centre) / width) - mean) / deviation
         parts = [
             scaled.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS),
             np.isnan(native[:, self.gappy]),
@@ -118,6 +121,16 @@ class Encoder:
             hot_columns=after(self.hot_columns, other.hot_columns),
             hot_levels=np.concatenate([self.hot_levels, other.hot_levels]),
         )
+
+
+def _arcsinh(x: np.ndarray) -> np.ndarray:
+    """NumPy's own is four times slower on most processors, and would be most of a prediction."""
+    size = np.minimum(np.abs(x), _SAFE_TO_SQUARE)
+    square = size * size
+    excess = size + square / (1 + np.sqrt(1 + square))
+    rounded = 1 + excess
+    # The second term gives back what rounding took from a small excess.
+    return np.copysign(np.log(rounded) + (excess - (rounded - 1)) / rounded, x)
 
 
 def _common_levels(codes: np.ndarray) -> np.ndarray:

@@ -7,10 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from automl_core.features import Encoder, Features
+from automl_core.features import LARGEST, Encoder, Features
 from automl_core.interfaces.coded import Coded
 from automl_core.interfaces.feature_steps import ColumnMaker, NewColumns
-from automl_core.table.columns.base import LARGEST
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from automl_core.system.cores import core_count, single_threaded_libraries
 from automl_core.system.versions import installed_version
 
 # Batches small enough to stay in the processor's cache, and to share among its cores.
-_BATCH_CELLS = 400_000
+_BATCH_CELLS, _LEAST_BATCH_ROWS = 400_000, 64
 _CELLS_A_ROW, _CHARACTERS_A_CELL = 10, 10  # What a row and its text take beside its columns.
 
 
@@ -35,17 +35,14 @@ class Blend:
         }
 
     def proba_of(self, rows: Coded) -> np.ndarray:
-        size = max(
-            64,
-            _BATCH_CELLS
-            // (rows.native.shape[1] + _CELLS_A_ROW + int(rows.characters) // _CHARACTERS_A_CELL),
-        )
-        with single_threaded_libraries():
-            if len(rows) <= size:
-                return self._of_batch(rows)
-            batches = [rows.take(slice(start, start + size)) for start in range(0, len(rows), size)]
-            with ThreadPoolExecutor(core_count()) as threads:
-                return np.concatenate(list(threads.map(self._of_batch, batches)))
+        width = rows.native.shape[1] + _CELLS_A_ROW + int(rows.characters) // _CHARACTERS_A_CELL
+        size = max(_LEAST_BATCH_ROWS, _BATCH_CELLS // width)
+        if len(rows) <= size:
+            return self._of_batch(rows)
+        batches = [rows.take(slice(start, start + size)) for start in range(0, len(rows), size)]
+        # BLAS has one limit for all threads, which is set here. OpenMP has one for each.
+        with single_threaded_libraries(), ThreadPoolExecutor(core_count()) as threads:
+            return np.concatenate(list(threads.map(self._of_batch, batches)))
 
     @single_threaded_libraries()
     def _of_batch(self, rows: Coded) -> np.ndarray:

@@ -51,12 +51,17 @@ def listed(names: Sequence[object], most: int = 5) -> str:
 
 
 def kept_columns(table: pd.DataFrame, keep: Sequence[str], beside: Sequence[str]) -> pd.DataFrame:
-    """The `--keep` columns. One whose name the output has for itself gains `input_` in front."""
+    """The `--keep` columns, under names that the output's own columns leave free."""
     found = list(dict.fromkeys(find_column(table, name) for name in keep))
-    names: list[str] = []
-    for name in found:
+    return table[found].set_axis(input_names(found, beside), axis=1)
+
+
+def input_names(names: Sequence[str], taken: Sequence[str]) -> list[str]:
+    """Each name, or if it is `taken`, that name with `input_` in front until it is free."""
+    free: list[str] = []
+    for name in names:
         shown = name
-        while shown in beside or (shown != name and shown in (*found, *names)):
+        while shown in taken or (shown != name and shown in (*names, *free)):
             shown = f"input_{shown}"
-        names.append(shown)
-    return table[found].set_axis(names, axis=1)
+        free.append(shown)
+    return free

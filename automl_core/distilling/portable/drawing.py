@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from automl_core.distilling.portable.inputs import draw_input
+from automl_core.features import LARGEST
 from automl_core.interfaces.graph import OPSETS, Drawn, Graph
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.single import SingleModel
 from automl_core.prediction.state import PipelineState
 from automl_core.recipe.calibrate import Calibration
 from automl_core.table.columns import Column
-from automl_core.table.columns.base import LARGEST
+from automl_core.table.names import input_names
 from automl_core.table.raw import order_date
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ def draw_pipeline(pipeline: Pipeline, table: pd.DataFrame, native: np.ndarray) -
     """`table` is the run's, for its level names, and `native` is that table's native view."""
     state, single = pipeline.state, SingleModel.of(pipeline.state)
     stakes = state.stakes.column if state.stakes and state.least_loss is not None else None
-    names = _input_names([*state.schema.inputs, *([stakes.name] if stakes else [])])
+    own_names = list(dict.fromkeys([*state.schema.inputs, *([stakes.name] if stakes else [])]))
+    names = dict(zip(own_names, input_names(own_names, taken=["", *OUTPUTS]), strict=True))
     graph = Graph(prefix="_" * (1 + max(len(n) - len(n.lstrip("_")) for n in names.values())))
     feed: dict[str, np.ndarray] = {}
 
@@ -69,17 +71,6 @@ def draw_pipeline(pipeline: Pipeline, table: pd.DataFrame, native: np.ndarray) -
     graph.op("Identity", graph.cast(graph.columns(proba, order), np.float32), output=OUTPUTS[0])
     graph.op("Gather", labels, decided, output=OUTPUTS[1])
     return Drawing(_as_model(graph, feed, labels[order]), feed, labels)
-
-
-def _input_names(columns: list[str]) -> dict[str, str]:
-    """A column's own name, unless an output has it: then `input_` goes first, as in `predict`."""
-    names = {}
-    for column in columns:
-        name = column
-        while name in OUTPUTS or not name or (name != column and name in columns):
-            name = f"input_{name}"
-        names[column] = name
-    return names
 
 
 def _with_steps(own: Drawn, single: SingleModel) -> Drawn:

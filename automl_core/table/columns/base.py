@@ -8,11 +8,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
+from automl_core.features import LARGEST
 from automl_core.table.cells import ANY_GAP, digest
 from automl_core.table.numbers import level_key
-
-# Well inside float32, so that sums of such values stay finite too.
-LARGEST = np.float32(1e30)
 
 
 class Reading(NamedTuple):

@@ -1,6 +1,7 @@
 """The worker process: reads pickled messages from its parent's pipe, and answers each job."""
 
 import faulthandler
+import gc
 import logging
 import os
 import pickle
@@ -30,9 +31,12 @@ def main() -> None:
     sys.breakpointhook = lambda *_, **__: logger.warning("breakpoint() stops only under --debug")
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    gc.disable()  # Imports make no garbage, and looking for it is a tenth of their time.
     for module in sys.argv[1:]:
         with suppress(Exception):  # The trial that needs it reports the failure.
             import_module(module)
+    gc.freeze()
+    gc.enable()
 
     shared: Any = None
     answer: tuple[Any, str | None]
