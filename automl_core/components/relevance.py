@@ -34,7 +34,8 @@ def _separation(rows: Rows, n_classes: int) -> np.ndarray:
     members = (rows.y == np.arange(n_classes)[:, None]) * weight
     shares = members.sum(axis=1).clip(1e-12)
     best = np.zeros(len(rows.X.levels))
-    for values in (rows.X.dense, np.abs(rows.X.dense)):
+    dense = rows.X.encoder.encode(rows.X.native)  # `X.dense` would stay, though few columns do.
+    for values in (dense, np.abs(dense)):
         centred = values - weight @ values
         between = (1 / shares) @ (members @ centred) ** 2
         np.maximum.at(best, rows.X.sources, between / (weight @ centred**2 + 1e-9))

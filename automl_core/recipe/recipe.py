@@ -5,6 +5,7 @@ Any score that is shown comes from recipes fitted without the rows that they sco
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -37,13 +38,17 @@ class Calibrated:
     def proba(self, split: int) -> np.ndarray:
         return self.calibrations[split](self.levelled)
 
+    def truth(self, held: HeldOut, split: int) -> np.ndarray:
+        """For each row that the split is fitted on, the probability of its true class."""
+        places = held.splits[split][0]
+        return self.proba(split)[places, held.y[places]]
+
     def losses(self, held: HeldOut) -> list[float]:
         """Per split, the log loss on the rows that it is fitted on."""
-        losses = []
-        for split, (places, _) in enumerate(held.splits):
-            truth = self.proba(split)[places, held.y[places]]
-            losses.append(float(np.average(-np.log(truth), weights=held.weight[places])))
-        return losses
+        return [
+            float(np.average(-np.log(self.truth(held, split)), weights=held.weight[places]))
+            for split, (places, _) in enumerate(held.splits)
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +73,7 @@ def cross_fit(
     `shortlists` names, for each split, the trials that its blend may draw on.
     """
     blends = [
-        _fit_blend({n: trials[n].proba(split) for n in shortlist}, held, split, price)
+        _fit_blend({n: trials[n] for n in shortlist}, held, split, price)
         for split, shortlist in enumerate(shortlists)
     ]
     rules = fit_rules(goal, [proba for _, _, proba in blends], held)
@@ -93,7 +98,7 @@ def cross_fit_one(trial: Calibrated, held: HeldOut, goal: Goal) -> tuple[list[Re
 
 
 def _fit_blend(
-    probas: Mapping[int, np.ndarray], held: HeldOut, split: int, price: Price
+    trials: Mapping[int, Calibrated], held: HeldOut, split: int, price: Price
 ) -> tuple[dict[int, float], Calibration | None, np.ndarray]:
     """One split's weights and final calibration, and the probabilities that they give.
 
@@ -101,14 +106,14 @@ def _fit_blend(
     calibrated again. Under `--order` that also moves it to the next period's class shares.
     """
     fitted, shares = held.splits[split][0], np.ones(1)
-    if len(probas) > 1:
-        truth = np.array([proba[fitted, held.y[fitted]] for proba in probas.values()])
+    if len(trials) > 1:
+        truth = np.array([each.truth(held, split) for each in trials.values()], np.float32)
         weight = held.weight_for(held.pasts[split], fitted)
         if held.ordered:
             weight = weight * _NEXT_BLOCK_COUNTS ** (held.block[fitted] - held.block[fitted].max())
-        shares = greedy_weights(truth, weight, price, list(probas))
-    weights = {n: float(share) for n, share in zip(probas, shares, strict=True) if share}
-    mixed = np.sum([share * probas[number] for number, share in weights.items()], axis=0)
+        shares = greedy_weights(truth, weight, price, list(trials))
+    weights = {n: float(share) for n, share in zip(trials, shares, strict=True) if share}
+    mixed = reduce(np.add, (share * trials[n].proba(split) for n, share in weights.items()))
     if len(weights) == 1 and not held.ordered:
         return weights, None, mixed
     (final,) = fit_calibrations(mixed, held, {split: held.aims[split]})

@@ -21,6 +21,7 @@ from automl_core.trials.steps import FoldColumns, Step
 _MOST_WATCHED_ROWS = 8_000
 # What a worker keeps in memory: sets of folds, and the columns of feature steps.
 _FOLDS_KEPT, _STEPS_KEPT = 2, 6
+_CELLS_TO_KEEP_ONE = 50_000_000  # Past so many in its folds, or 400 MB, it keeps one set.
 _BATCH_ROWS, _BATCH_CHARACTERS = 50_000, 5_000_000
 
 # Per feature step of a trial, and per fold, the columns that it adds.
@@ -70,7 +71,9 @@ class Workbench:
     def folds(self, max_rows: int | None, added: Added = ()) -> Folds:
         """`max_rows` must be no more than each of the added steps learnt from."""
         key = (max_rows, *(each[0].name for each in added))
-        return _recent(self._folds, key, partial(self._build_folds, max_rows, added), _FOLDS_KEPT)
+        rows = sum(len(fold.train) for each in self._folds.values() for fold in each.folds)
+        most = _FOLDS_KEPT if rows * len(self.task.levels) < _CELLS_TO_KEEP_ONE else 1
+        return _recent(self._folds, key, partial(self._build_folds, max_rows, added), most)
 
     def validation(self, fold: int, added: Added = ()) -> Iterator[Features]:
         """The features of the held-out rows that one fold predicts, in batches."""
@@ -121,7 +124,7 @@ class Workbench:
 
 def _recent(kept: dict[Any, Any], key: Any, build: Callable[[], Any], most: int) -> Any:
     """`kept[key]`, built if need be in place of what was used longest ago."""
-    if key not in kept and len(kept) == most:
+    while key not in kept and len(kept) >= most:
         del kept[next(iter(kept))]
     kept[key] = kept.pop(key) if key in kept else build()
     return kept[key]
