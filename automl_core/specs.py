@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from automl_core.errors import InputError, unknown_name
-from automl_core.space import Space, Start, check_space
+from automl_core.space import Space, Start, check_space, nearest_point
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +48,11 @@ class TunableSpec(Spec):
         for name in (name for start in self.starts for name in start.params):
             if name not in self.space:
                 raise unknown_name(f"parameter of {self.name!r} called", name, self.space)
+
+    @property
+    def first_point(self) -> dict[str, Any]:
+        """The parameters of its first start, with the space's defaults for the rest."""
+        return nearest_point(self.space, self.starts[0].params)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ class Events:
         keys: By entity or category column, each row's key.
         numbers: By column, each row's value, with NaN for a gap.
         label: Class codes, or `UNLABELLED`.
-        marks: Keys that tell whether two tables hold the same row. See `EventReader.marks`.
+        marks: Keys that tell whether two tables hold the same row. See `EventReader._marks`.
     """
 
     time: np.ndarray

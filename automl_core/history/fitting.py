@@ -151,7 +151,7 @@ def _check_recurs(name: str, keys: np.ndarray) -> None:
 
 def _fitted(spec: FeatureSpec, past: Past) -> HistoryFeature:
     try:
-        return spec.load()(**spec.starts[0].params).fit(past)
+        return spec.load()(**spec.first_point).fit(past)
     except Exception as error:
         raise InputError(
             f"The feature plugin {spec.name!r} failed ({describe(error)}). "

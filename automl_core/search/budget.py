@@ -24,6 +24,8 @@ _SOFT_SHARE = 0.15  # Of the budget, at least, so that a very low forecast cuts 
 _IMPORT_SECONDS = 3.0  # A worker may first have to import the model's library.
 _LEAST_TRAINING_SHARE = 0.5  # Of the time left, however long scoring is expected to take.
 _HARD_FACTOR, _HARD_SECONDS = 1.5, 1.0  # Beyond the soft limit, to predict and score.
+# However little time is left, a run's first trial has these: a late result is better than none.
+_FIRST_SOFT_SECONDS, _FIRST_HARD_SECONDS = 2.5, 4.0
 
 # The rows that a fold trains on.
 _ALWAYS_WORTH_TRAINING_ON = 30_000  # So few are quick, however few of them are rare.
@@ -75,12 +77,13 @@ class Budget:
         self.clock, self.size = clock, size
         self._space, self._whole_table = space, whole_table
         self._durations = Durations(size, space.models)
-        self._has_result = False
+        self._has_tried = self._has_result = False
         seconds = clock.total and _LATER_SHARE * _sizing_seconds(clock.total)
         self.features = FeatureBudget(space.features, size, self._table_rows(), seconds, workers)
 
     def observe(self, record: Record, cost: float) -> None:
         """Learn from a trial that has ended, whose declared cost was `cost`."""
+        self._has_tried = True
         self._has_result |= record.complete
         self.clock.observe(record)
         # One that failed with new columns still to make may never have reached its model.
@@ -117,6 +120,8 @@ class Budget:
         # Without any result, the time kept for finishing would be of no use.
         latest = self.clock.left if must_finish else left
         hard = min(latest, _HARD_FACTOR * soft + _HARD_SECONDS)
+        if alone and not self._has_tried:
+            soft, hard = max(soft, _FIRST_SOFT_SECONDS), max(hard, _FIRST_HARD_SECONDS)
         return Allotment(candidate, rows, Limits(soft, hard), seconds)
 
     def _most_rows(self, candidate: Candidate) -> int:

@@ -15,7 +15,7 @@ from automl_core.search.driver import Driver, Progress
 from automl_core.search.durations import TableSize
 from automl_core.search.pilot import Pilot, choose_scored_rows
 from automl_core.search.plan import Plan
-from automl_core.search.portfolio import within
+from automl_core.search.portfolio import portfolio, within
 from automl_core.search.proposer import Proposer, choose_sampler
 from automl_core.search.schedule import Schedule
 from automl_core.trials.workbench import Workbench
@@ -44,7 +44,7 @@ def run_trials(
     """Until the time, the `n_trials` or the candidates are used up, or `stop` is set."""
     settings, task, pool = run.settings, run.task, session.pool
     space = session.plan.sized_space(task)
-    portfolio = within(space, session.plan.portfolio)
+    starts = within(space, portfolio(space, settings, session.plan.inherited))
     budget = Budget(clock, TableSize.of(task, run.encoders[0]), space, settings.grid, pool.size)
     # A seed of its own for each resumption, or TPE would repeat its first proposals.
     seed = settings.random_state + len(run.records)
@@ -52,7 +52,7 @@ def run_trials(
     sampler = choose_sampler(session.optuna_sampler, space, seed, withheld, settings.grid)
     proposer = Proposer(space, goal, sampler)
     schedule = Schedule(
-        portfolio, space, proposer, budget, run.records, n_trials=n_trials, grid=settings.grid
+        starts, space, proposer, budget, run.records, n_trials=n_trials, grid=settings.grid
     )
 
     def workbench(held: HeldOut) -> Workbench:
@@ -60,7 +60,7 @@ def run_trials(
         return Workbench(folder, held, run.encoders, goal, settings.random_state, settings.device)
 
     if not run.has_scored_rows:
-        pilot = Pilot(portfolio, space, pool, budget, workbench)
+        pilot = Pilot(starts, space, pool, budget, workbench)
         rows, notes = choose_scored_rows(task, settings.random_state, clock.total, pilot.predict)
         if notes:
             run.save_manifest(replace(run.manifest, notes=notes))

@@ -31,6 +31,10 @@ _SELECTION: Space = {"keep": Choice(_SHARES)}
 # Columns that a selection must leave: to be worth a trial, and to be made for speed alone.
 _LEAST_SELECTED, _LEAST_NARROWED = 6, 200
 
+# With so many classes, a model whose time grows with a higher power of them is slow, and as a rule
+# weak too: each class's trees see few of its rows. Its starts then wait behind the quick models'.
+_MANY_CLASSES, _STEEP_EXPONENT, _PRIORITY_LOST = 30, 0.5, 15
+
 Tunable = TypeVar("Tunable", bound=TunableSpec)
 
 
@@ -101,6 +105,16 @@ class JointSpace:
             self, samplers=samplers, models=models, selection=selection, features=features
         )
 
+    def for_classes(self, n_classes: int) -> Self:
+        def delayed(spec: ModelSpec) -> ModelSpec:
+            if n_classes < _MANY_CLASSES or spec.class_exponent <= _STEEP_EXPONENT:
+                return spec
+            starts = [replace(s, priority=s.priority + _PRIORITY_LOST) for s in spec.starts]
+            return replace(spec, starts=starts)
+
+        models = sorted(map(delayed, self.models.values()), key=_priority)
+        return replace(self, models={spec.name: spec for spec in models})
+
     def narrower(self, share: float, columns: int) -> list[float]:
         """The smaller shares of a wide table's columns that a slow trial may fall back on."""
         allowed = {self.selection["keep"].nearest(each) for each in _SHARES}
@@ -140,13 +154,18 @@ class JointSpace:
         return Trial(record, sampler, model, max_rows, self.column_gains, steps)
 
 
+def installed_features(settings: Settings, registry: Registry) -> dict[str, FeatureSpec]:
+    """Each with the space that `--space` gives it."""
+    return _components(FeatureSpec, registry, None, _table(settings.space, "features"))
+
+
 def _features(settings: Settings, registry: Registry) -> FeatureSpace:
     """Those that make a table's history are left out: their columns are the task's own."""
     names = settings.features
     if names is None:
         names = _table(settings.space, "use").get("features", [] if settings.grid else None)
     names = [names] if isinstance(names, str) else names
-    chosen = _components(FeatureSpec, registry, None, _table(settings.space, "features"))
+    chosen = installed_features(settings, registry)
     if names is None:
         specs = [spec for spec in chosen.values() if spec.by_default]
     elif [name.casefold() for name in names] == ["none"]:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -15,10 +14,10 @@ from automl_core.errors import InputError
 from automl_core.runs.folder import Run
 from automl_core.runs.manifest import Component, Inherited
 from automl_core.search.durations import Durations, TableSize
-from automl_core.search.joint import JointSpace, read_space
-from automl_core.search.portfolio import Candidate, portfolio
+from automl_core.search.joint import JointSpace, installed_features, read_space
+from automl_core.search.portfolio import portfolio
 from automl_core.settings import Settings
-from automl_core.space import nearest_point, table_caps
+from automl_core.space import table_caps
 from automl_core.specs import FeatureSpec, MetricSpec
 from automl_core.system.versions import pinned
 from automl_core.task.task import Task
@@ -86,15 +85,11 @@ class Plan:
         space = replace(space, features=space.features.with_specs(own))
         return cls(run.settings, registry, space, inherited=run.manifest.inherited)
 
-    @cached_property
-    def portfolio(self) -> list[Candidate]:
-        return portfolio(self.space, self.settings, self.inherited)
-
     def suiting(self, task: Task) -> Self:
         """With only the components that suit the table. Named features fetch what they need."""
         features = self.space.features.suiting(task)
         for spec in features.specs.values() if features.named else ():
-            step = build_step(spec, nearest_point(spec.space, spec.starts[0].params))
+            step = build_step(spec, spec.first_point)
             if hasattr(step, "prepare"):
                 step.prepare()
         from automl_core.table import Labels  # Workers start before pandas is imported.
@@ -112,21 +107,20 @@ class Plan:
         return replace(self, space=replace(self.space, models=models), inherited=inherited)
 
     def sized_space(self, task: Task) -> JointSpace:
-        """The space, with the bounds that suit this table."""
+        """The space, with the bounds and the order of models that suit this table."""
         folds = task.n_folds // len(task.fold)
         counts = (len(task.y), int(task.class_counts.min()))
         rows, rarest = (n * (folds - 1) // folds for n in counts)
-        return self.space.capped(table_caps(rows=rows, columns=len(task.levels), rarest=rarest))
+        caps = table_caps(rows=rows, columns=len(task.levels), rarest=rarest)
+        return self.space.capped(caps).for_classes(task.n_classes)
 
     def history_features(self) -> list[FeatureSpec]:
         """The plugins that make the task's own columns under `--entity`, for every trial."""
         named = {name.casefold() for name in self.settings.features or ()}
-        specs = (entry.spec for entry in self.registry.entries.values())
         return [
             spec
-            for spec in specs
-            if isinstance(spec, FeatureSpec) and spec.needs == "history"
-            if spec.by_default or spec.name.casefold() in named
+            for spec in installed_features(self.settings, self.registry).values()
+            if spec.needs == "history" and (spec.by_default or spec.name.casefold() in named)
         ]
 
     def plugins(self) -> list[Component]:
@@ -160,7 +154,8 @@ class Plan:
 
             sources = [DISTRIBUTION, *(plugin.source for plugin in self.plugins())]
             return ClusterPool(cluster, pinned(sources))
-        first = self._with_models_for(bool(self.settings.grades)).portfolio
+        likely = self._with_models_for(bool(self.settings.grades))
+        first = portfolio(likely.space, self.settings, likely.inherited)
         size = self.settings.workers(default_size())
         size = min(size, self.settings.n_trials or (len(first) if self.settings.grid else size))
         targets = [self.space.models[first[n % len(first)].model].target for n in range(size)]

@@ -57,7 +57,7 @@ def is_probe(trial: Candidate | Record) -> bool:
 def portfolio(
     space: JointSpace, settings: Settings, inherited: Sequence[Inherited]
 ) -> list[Candidate]:
-    """Known before the table is read, so `params` holds only what each start asks for."""
+    """`params` holds only what each start asks for. `within` makes whole points of them."""
     if settings.grid:
         return list(_grid(space, settings.n_trials))
     candidates = [*_inherited(inherited), *_starts(space)]

@@ -94,7 +94,8 @@ class Schedule:
     def _is_over(self) -> bool:
         records = self._records.values()
         hopeless = len(records) >= self._most_failures and not any(r.complete for r in records)
-        return self._started == self._n_trials or self._clock.left_for_trials <= 0 or hopeless
+        late = self._clock.left_for_trials <= 0 and bool(self._started or records)
+        return self._started == self._n_trials or late or hopeless
 
     def _optunas_turn(self) -> bool:
         """In the second half of the budget, Optuna takes every other turn from the portfolio."""

@@ -10,6 +10,7 @@ _QUADRATIC = 20_000
 _ALL_PAIRS = 10_000  # For those that find the neighbours of every row, not only of the rare ones.
 # Past these, further rows do more for boosting than for a forest or a linear model.
 _FOREST_ROWS, _LINEAR_ROWS = 10_000, 20_000
+_ATTENTION_ROWS = 20_000  # These networks take ten times as long for a row as the others do.
 # A booster grows a tree for each class, and any other tree counts each class in every node.
 _TREES: dict[str, Any] = {"input": "native", "class_exponent": 0.8}
 # A row visits little of a large tree. A small tree of scikit-learn's is stored in few bytes.
@@ -98,9 +99,9 @@ def automl_models() -> list[ModelSpec]:
         _model("naive_bayes", ".models.bayes:NaiveBayes", "Gaussian naive Bayes"),
         _model("mlp", ".networks.learners:MLP", "Multi-layer perceptron", **_student("network:NetworkStudent")),
         _model("resnet", ".networks.learners:ResNet", "Residual network (Zuo and Fan)"),
-        _model("tabnet", ".networks.learners:TabNet", "Decision steps with sparse feature masks"),
-        _model("llt", ".networks.learners:LLT", "TabNet with attention in each block (Yang et al.)"),
-        _model("auditor", ".networks.learners:Auditor", "Channel and spatial attention, then a Transformer (Zhang and Li)"),
+        _model("tabnet", ".networks.learners:TabNet", "Decision steps with sparse feature masks", max_rows=_ATTENTION_ROWS),
+        _model("llt", ".networks.learners:LLT", "TabNet with attention in each block (Yang et al.)", max_rows=_ATTENTION_ROWS),
+        _model("auditor", ".networks.learners:Auditor", "Channel and spatial attention, then a Transformer (Zhang and Li)", max_rows=_ATTENTION_ROWS),
     ]
 
 

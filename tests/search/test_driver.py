@@ -1,5 +1,7 @@
 import json
 import pickle
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -174,6 +176,20 @@ def test_a_model_too_slow_for_the_budget_is_skipped_with_its_reason(data, tmp_pa
     assert summary(run)["not_reached"] == ["parrot"]
 
 
+def test_a_budget_that_ends_before_any_trial_still_gives_a_pipeline(data, tmp_path):
+    run = toy_search(data, tmp_path / "run", "--time", 0.01, models="centroid,prior", trials=0)
+    assert [(row["model"], row["status"]) for row in trials(run)] == [("centroid", "complete")]
+    assert summary(run)["estimate"]["auc"]["value"] > 0.6
+
+
+@pytest.mark.parametrize(("classes", "first"), [(5, "lightgbm"), (40, "logistic")])
+def test_with_many_classes_a_booster_waits_for_the_quicker_models(classes, first):
+    y = np.arange(400) % classes
+    X = np.random.default_rng(0).normal(size=(400, 3)) + y[:, None]
+    options = {"models": ["lightgbm", "logistic"], "n_trials": 1, "folds": 2, "debug": True}
+    assert AutoMLClassifier(**options).fit(X, y).summary_["blend"][0]["model"] == first
+
+
 def test_a_slow_trial_on_a_wide_table_keeps_the_columns_that_matter(tmp_path):
     X = tables.noise(300, 60, columns=1_000)
     y = X.pop("label")
@@ -228,3 +244,9 @@ def test_a_large_table_is_thinned_but_its_scores_and_probabilities_are_true(tmp_
     truth = json.loads(automl("evaluate", run, tmp_path / "new.parquet", "--format", "json").stdout)
     for name, estimate in summary(run)["estimate"].items():
         assert estimate["value"] == pytest.approx(truth["estimate"][name]["value"], abs=0.03)
+
+
+def test_workers_are_started_and_ready_before_any_slow_library_is_imported():
+    code = "import sys, automl_core.search.plan, automl_core.trials.trial; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"pandas", "optuna", "scipy", "sklearn", "torch"} & set(loaded)
