@@ -191,11 +191,12 @@ class Run:
         if (miss_cost := self.settings.objective.miss_cost) is None:
             return None
         from automl_core.table import Schema  # Slow, and the workers need not wait.
+        from automl_core.task.source import Source
         from automl_core.task.stakes import Stakes
 
-        table = self.read_table()
-        stakes = Stakes.fit(miss_cost, table, Schema.from_state(self.task.schema))
-        return stakes, stakes.read(table)
+        source = Source.of(self.read_table(), self.settings)
+        stakes = Stakes.fit(miss_cost, source, Schema.from_state(self.task.schema))
+        return stakes, stakes.read(source.frame)
 
     @cached_property
     def records(self) -> dict[int, Record]:

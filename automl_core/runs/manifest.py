@@ -10,7 +10,7 @@ from automl_core.system.formats import Stored, stamped, upgraded
 
 @dataclass(frozen=True, kw_only=True)
 class Component:
-    """A sampler, model or metric that takes part. `source` and `version` are its plugin's."""
+    """A component that takes part. `source` and `version` are its plugin's."""
 
     kind: str
     name: str

@@ -12,6 +12,7 @@ from automl_core.table import Schema, find_column
 from automl_core.table.columns import Column, Number
 from automl_core.table.inference import infer_column
 from automl_core.table.names import match_names
+from automl_core.task.source import Source
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,16 @@ class Stakes:
     usual: float
 
     @classmethod
-    def fit(cls, miss_cost: str | float, table: pd.DataFrame, schema: Schema) -> Self:
+    def fit(cls, miss_cost: str | float, source: Source, schema: Schema) -> Self:
         if not isinstance(miss_cost, str):
             return cls(None, float(miss_cost))
-        name = find_column(table, miss_cost)
+        name = find_column(source.frame, miss_cost)
         column = next((each for each in schema.columns if each.name == name), None)
         if column is None:
             raise InputError(f"{name!r} is the target. Choose another column for --miss-cost.")
         if not isinstance(column, Number):
-            column = infer_column(table[name], Number.kind)
-        amounts = column.encode(table[name]).ravel()
+            column = infer_column(source.frame[name], Number.kind, source.missing_in(name))
+        amounts = column.encode(source.frame[name]).ravel()
         if not (amounts > 0).any():
             raise InputError(
                 f"--miss-cost needs a column of amounts above 0, and {name!r} is not one. "

@@ -29,6 +29,7 @@ from automl_core.table import Labels, Schema, save_table
 from automl_core.task.given_folds import Split
 from automl_core.task.likeness import like_new_rows
 from automl_core.task.prepare import grades_of, prepare_task
+from automl_core.task.source import Source
 from automl_core.task.stakes import Stakes
 from automl_core.task.task import Task
 from automl_core.workflows.publish import publish
@@ -82,7 +83,8 @@ def _prepare(table: pd.DataFrame, plan: Plan, splits: Sequence[Split]) -> tuple[
     asked = replace(plan.settings, grades=grades_of(table, plan.settings))
     task, settings = like_new_rows(table, asked, prepare)
     if (miss_cost := settings.objective.miss_cost) is not None:
-        Stakes.fit(miss_cost, table, Schema.from_state(task.schema))  # Refuses a bad column now.
+        # Refuses a bad column now.
+        Stakes.fit(miss_cost, Source.of(table, settings), Schema.from_state(task.schema))
     if settings.entity:
         task = with_history(task, table, settings, plan.history_features())
     return task, replace(plan, settings=settings).suiting(task)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
 
-from automl_core import AutoMLClassifier, InputError, audit_rows
+from automl_core import AutoMLClassifier, FeatureSpec, Finding, InputError, Int, audit_rows
 from tests import tables
 from tests.commands import automl, pipeline, refusal, summary
 from tests.events import HISTORY, payments
@@ -158,3 +158,33 @@ def test_a_cap_keeps_the_money_options_and_one_number_makes_a_threshold(priced, 
 )
 def test_bad_money_options_are_refused(search, tmp_path, options, cause):
     assert cause in refusal("retune", search.run_, "--out", tmp_path / "new", *options)
+
+
+def test_a_stand_in_for_no_amount_is_a_gap_in_a_column_that_only_gives_the_cost():
+    X = tables.mixed().assign(claim=lambda rows: np.where(rows.index % 4, 50.0, 99_999.0))
+    y, money = X.pop("label"), {"miss_cost": "claim", "review_cost": 10}
+    options = {"ignore": ["claim"], "missing": {"claim": 99_999}, "models": "logistic"}
+    search = AutoMLClassifier(n_trials=1, **money, **options).fit(X, y)
+    assert search.predict(X).tolist() == search.predict(X.assign(claim=50.0)).tolist()
+
+
+class RecentRows:
+    def __init__(self, days):
+        self.days = days
+
+    def fit(self, past):
+        return self
+
+    def findings(self, past):
+        card = past.outline.entities[0]
+        yield Finding(
+            f"rows in {self.days} days", card, past.of(card).count(self.days * 86_400), str
+        )
+
+
+def test_a_history_plugin_takes_its_parameters_from_the_space():
+    spec = FeatureSpec(name="recent", target=RecentRows, needs="history", space={"days": Int(1, 9)})
+    options = {"plugins": [spec], "space": {"features": {"recent": {"days": 7}}}, "folds": 2}
+    search = AutoMLClassifier(models="logistic", n_trials=1, **options, **HISTORY)
+    search.fit(OLD.iloc[:, :-1], OLD["label"])
+    assert "rows in 7 days" in search.pipeline_.schema.names
