@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from automl_core.errors import InputError, unknown_name
+from automl_core.system.cores import cores_meant
 
 DEFAULT_SECONDS = 60.0
 _THOROUGH_SECONDS = 120.0
@@ -127,7 +128,10 @@ class Settings:
         if self.time_budget is not None and not 0 < self.time_budget < math.inf:
             raise InputError(f"--time must be a number of seconds above 0, not {self.time_budget}.")
         if self.order and self.repeats > 1:
-            raise InputError("Folds that follow --order cannot be reshuffled. Leave out --repeats.")
+            raise InputError(
+                "Folds that follow --order cannot be reshuffled. Leave out --repeats, or give "
+                "--shuffle in place of the order."
+            )
         if self.entity and (not self.order or self.gap is None):
             raise InputError(
                 "--entity needs --order, the column of each row's time, and --gap, how long a "
@@ -154,9 +158,8 @@ class Settings:
             raise InputError(f"Both {given[0]} and {given[1]} make the folds. Give only one.")
 
     def workers(self, cores: int) -> int:
-        """How many trials run at once. As in joblib, -1 is all `cores` and -2 is one fewer."""
-        n_jobs = self.n_jobs or -1
-        return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+        """How many trials run at once."""
+        return cores_meant(self.n_jobs or -1, cores)
 
     @property
     def seconds(self) -> float | None:

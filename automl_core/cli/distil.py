@@ -7,7 +7,7 @@ import cloup
 
 from automl_core.cli import options
 from automl_core.cli.output import print_table, say
-from automl_core.cli.shared import discover, started
+from automl_core.cli.shared import discover, open_run, started
 from automl_core.system.shell import quoted
 
 if TYPE_CHECKING:
@@ -28,11 +28,10 @@ _TIMED_AS = 100_000
 @cloup.option("--time", "seconds", metavar="S", type=float, help="The time limit.  [default: 60]")
 def distil(run_folder: Path, out: Path, **choices: Any) -> None:
     """Teach a run's pipeline to one small, fast model, which can be exported."""
-    from automl_core.runs.folder import Run
     from automl_core.workflows import distil as workflow
     from automl_core.workflows.progress import show_status
 
-    teacher = Run.open(run_folder)
+    teacher = open_run(run_folder)
     discover(teacher.local_plugins)
     with show_status("Opening the run") as report:
         student = workflow.distil(teacher, out, **choices, started=started(), report=report).run

@@ -6,6 +6,7 @@ import cloup
 
 from automl_core.cli import options
 from automl_core.cli.output import say
+from automl_core.cli.shared import open_run
 
 _NAMES_SHOWN = 12
 
@@ -15,11 +16,10 @@ _NAMES_SHOWN = 12
 @cloup.option("--out", metavar="FILE", type=options.PATH, required=True, help="The ONNX file.")
 def export(run_folder: Path, out: Path) -> None:
     """Write a distilled run as one ONNX graph, from raw columns to decision."""
-    from automl_core.runs.folder import Run
     from automl_core.table.names import listed
     from automl_core.workflows import export as workflow
 
-    done = workflow.export(Run.open(run_folder), out)
+    done = workflow.export(open_run(run_folder), out)
     for kind in dict.fromkeys(done.inputs.values()):
         names = [name for name, own in done.inputs.items() if own == kind]
         say(f"Inputs of {kind}: {listed(names, _NAMES_SHOWN)}")

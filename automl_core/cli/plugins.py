@@ -22,7 +22,7 @@ def plugins() -> None:
 @options.output_format("table", "json")
 @options.plugin
 def list_plugins(output_format: str, plugins: tuple[Path, ...]) -> None:
-    """List the samplers, models and metrics that a search can use."""
+    """List the features, samplers, models and metrics that a search can use."""
     rows = [
         {"kind": kind, "name": name, "source": entry.source, "summary": entry.spec.summary}
         for (kind, name), entry in discover(plugins).entries.items()
@@ -59,7 +59,7 @@ def new(name: str, kind: str, out: Path | None) -> None:
 def check(name: str, plugins: tuple[Path, ...]) -> None:
     """Check that a component keeps its contract. Exits 1 if it does not.
 
-    NAME is a sampler, model or metric, or a source in `plugins list` for all that it adds.
+    NAME is a component, or a source in `plugins list` for all that it adds.
     """
     from automl_core.testing import CheckFailed, checks_for
 

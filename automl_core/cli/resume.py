@@ -34,9 +34,8 @@ def resume(
         show_progress(live=not debug) as report,
     ):
         keep_to_jobs(plan.settings.n_jobs)
-        from automl_core.workflows import (
-            search as workflow,  # Slow, so the workers are started first.
-        )
+        # Importing is slow, so the workers are started first.
+        from automl_core.workflows import search as workflow
 
         session = workflow.Session(plan, pool, started(), report)
         facts = workflow.resume(run, session, seconds, n_trials)

@@ -149,10 +149,9 @@ def search(
         show_progress(live=not debug) as report,
     ):
         keep_to_jobs(plan.settings.n_jobs)
+        # Importing is slow, so the workers are started first.
         from automl_core.table import read_table
-        from automl_core.workflows import (
-            search as workflow,  # Slow, so the workers are started first.
-        )
+        from automl_core.workflows import search as workflow
 
         asked = plan.settings
         as_written = [asked.target, *asked.categorical]

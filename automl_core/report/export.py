@@ -1,13 +1,12 @@
 """A page's figures and tables as files of their own."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from automl_core.errors import InputError, InputWarning
+from automl_core.errors import InputError, warn
 from automl_core.report.parts import Drawing, Interval, Page, PValue, Table
 from automl_core.system.spreadsheet import csv_bytes
 
@@ -46,12 +45,10 @@ def _drawn(drawings: Sequence[Drawing]) -> list[bytes]:
 
     drawn = [as_files(part, _FORMS) for part in drawings]
     if lacking := sorted({letter for _, letters in drawn for letter in letters}):
-        warnings.warn(
+        warn(
             f"matplotlib knows of no font with {''.join(lacking)[:10]!r}, so the PDF and PNG "
             "figures show boxes there. Use the SVG, or install such a font and delete "
-            "matplotlib's cache.",
-            InputWarning,
-            stacklevel=2,
+            "matplotlib's cache."
         )
     return [content for contents, _ in drawn for content in contents]
 

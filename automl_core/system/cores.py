@@ -18,6 +18,11 @@ def core_count() -> int:
     return min(cpu_count(), _limit.get() or sys.maxsize)
 
 
+def cores_meant(n_jobs: int, cores: int) -> int:
+    """As in joblib, -1 is all `cores` and -2 is one fewer."""
+    return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
 def thread_variables(count: int) -> dict[str, str]:
     """The environment in which numerical libraries start with so many threads."""
     names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS")
@@ -57,10 +62,10 @@ def limited_process(n_jobs: int | None) -> Iterator[None]:
 
 
 def _binding(n_jobs: int | None) -> int | None:
-    """The number of cores, if that is fewer than there are. As in joblib, -2 is all but one."""
+    """The number of cores, if that is fewer than there are."""
     if n_jobs is None:
         return None
-    count = n_jobs if n_jobs > 0 else max(1, core_count() + 1 + n_jobs)
+    count = cores_meant(n_jobs, core_count())
     return count if count < core_count() else None
 
 

@@ -19,11 +19,17 @@ _SECONDS_TO_LIST_GPUS = 10
 
 def usable_memory(root: Path = Path("/")) -> float:
     """The bytes that workers may share: of those free, within a container's or a job's limit."""
-    return _USABLE_SHARE * min([psutil.virtual_memory().available, *_room_in_cgroups(root)])
+    rooms = (max(0, limit - used) for limit, used in _cgroups(root))
+    return _USABLE_SHARE * min([psutil.virtual_memory().available, *rooms])
 
 
-def _room_in_cgroups(root: Path) -> Iterator[int]:
-    """A limit may be set on this process's own group, or on any group above it."""
+def total_memory(root: Path = Path("/")) -> int:
+    """The bytes that the machine has, or that a container or a job is limited to."""
+    return min([psutil.virtual_memory().total, *(limit for limit, _ in _cgroups(root))])
+
+
+def _cgroups(root: Path) -> Iterator[tuple[int, int]]:
+    """The limit and the use of this process's own group, and of each above it that has a limit."""
     memberships = root / "proc/self/cgroup"
     for line in memberships.read_text().splitlines() if memberships.exists() else ():
         _, controllers, group = line.split(":", 2)
@@ -35,7 +41,7 @@ def _room_in_cgroups(root: Path) -> Iterator[int]:
             with suppress(OSError, ValueError):  # No such group here, or its limit is "max".
                 limit = int((folder / limit_file).read_text())
                 stats = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-                yield max(0, limit - int(stats.get(used_entry, 0)))
+                yield limit, int(stats.get(used_entry, 0))
 
 
 def visible_gpus() -> list[str]:

@@ -8,10 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from automl_core.table.cells import GAPS
-from automl_core.table.frames import EXACT_IN_FLOAT64
+from automl_core.table.frames import EXACT_IN_FLOAT32, EXACT_IN_FLOAT64
 
 _CELLS_TO_PROBE = 8
-_EXACT_IN_FLOAT32 = 2**24
 _PLAIN = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?")
 
 
@@ -66,7 +65,7 @@ def narrowed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if narrow is None or cells.null_count == len(cells):
         return cells
     ends: Mapping[str, float] = pc.min_max(cells).as_py()
-    return cells if max(-ends["min"], ends["max"]) >= _EXACT_IN_FLOAT32 else cells.cast(narrow)
+    return cells if max(-ends["min"], ends["max"]) >= EXACT_IN_FLOAT32 else cells.cast(narrow)
 
 
 def mixes_floats_and_text(parts: Sequence[pa.ChunkedArray]) -> bool:

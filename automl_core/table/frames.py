@@ -13,7 +13,7 @@ from automl_core.errors import InputError
 from automl_core.table.limits import check_memory
 from automl_core.table.names import check_distinct, match_names
 
-EXACT_IN_FLOAT64 = 2**53
+EXACT_IN_FLOAT32, EXACT_IN_FLOAT64 = 2**24, 2**53  # Larger whole numbers are rounded.
 
 
 def as_frame(X: Any) -> pd.DataFrame:

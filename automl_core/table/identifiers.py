@@ -6,9 +6,10 @@ import re
 import numpy as np
 import pandas as pd
 
+from automl_core.table.frames import EXACT_IN_FLOAT32
+
 _MIN_ROWS = 10
 _ROWS_TO_PROBE = 2_000
-_EXACT_IN_FLOAT32 = 2**24
 _MOST_LONG_CODES = 1_000  # Timestamps repeat too, but there are more of them.
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|index|idx|row)$|^unnamed: |编号$|序号$)|[a-z]I[dD]$")
 
@@ -57,7 +58,7 @@ def _repeats_too_seldom(rows: int, gaps: np.ndarray) -> bool:
 
 def are_long_codes(cells: pd.Series, numbers: np.ndarray, largest: float) -> bool:
     """Whether these are whole numbers, such as accounts, that float32 would run together."""
-    if not _EXACT_IN_FLOAT32 < largest < math.inf or (numbers % 1 > 0).any():
+    if not EXACT_IN_FLOAT32 < largest < math.inf or (numbers % 1 > 0).any():
         return False
     with np.errstate(over="ignore"):
         narrowed = pd.Series(numbers.astype(np.float32)).nunique()

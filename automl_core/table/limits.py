@@ -10,7 +10,6 @@ MAX_CELL_LENGTH = 100_000
 MAX_LINE_LENGTH = 20_000_000
 # The table, its coded copy and the folds that workers train on are all in memory at once.
 _COPIES_IN_MEMORY = 3
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def check_width(columns: int) -> None:
@@ -38,17 +37,11 @@ def check_line_length(path: Path, length: int) -> None:
 
 
 def check_memory(rows: int, columns: int) -> None:
-    needed, present = _COPIES_IN_MEMORY * 4 * rows * columns, _memory()
+    from automl_core.system.machine import total_memory  # Predicting need not import psutil.
+
+    needed, present = _COPIES_IN_MEMORY * 4 * rows * columns, total_memory()
     if needed > present:
         raise InputError(
             f"{rows:,} rows of {columns:,} columns need about {needed / 1e9:.1f} GB of memory, "
             f"and this machine has {present / 1e9:.1f} GB. Use fewer rows or columns."
         )
-
-
-def _memory() -> int:
-    import psutil
-
-    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
-    installed = psutil.virtual_memory().total
-    return min(installed, int(limit)) if limit.isdigit() else installed

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Self
 
+from automl_core.table.cells import digest
 from automl_core.table.columns import Category, Number
 from automl_core.table.names import match_names
 from automl_core.table.numbers import level_key
@@ -71,10 +72,10 @@ class Trained:
             texts = cells.decode(encoding).split("\n")[:_CELLS_TO_RECOGNISE]
         except UnicodeError:
             return -1
-        levels = sum(Category.digest(level_key(text)) in self._digests for text in texts if text)
+        levels = sum(digest(level_key(text)) in self._digests for text in texts if text)
         return levels + len(match_names(self.names, texts))
 
     @cached_property
     def _digests(self) -> set[str]:
         categories = (column for column in self.schema.columns if isinstance(column, Category))
-        return {digest for column in categories for digest in column.digests}
+        return {each for column in categories for each in column.digests}

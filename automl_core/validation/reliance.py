@@ -23,7 +23,7 @@ def reliance(pipeline: Pipeline, rows: Coded, name: str) -> float:
     return float(np.abs(first - second).sum(axis=1).mean() / 2)
 
 
-class Sample:
+class Reservoir:
     """A few rows, drawn evenly from any number of batches."""
 
     def __init__(self, size: int) -> None:

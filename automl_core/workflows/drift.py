@@ -20,7 +20,7 @@ from automl_core.table import read_batches
 from automl_core.table.columns import Date, Text
 from automl_core.table.profile import Profile
 from automl_core.validation.moves import ColumnTally
-from automl_core.validation.reliance import Sample, reliance
+from automl_core.validation.reliance import Reservoir, reliance
 from automl_core.workflows.evaluate import run_at
 from automl_core.workflows.predict import history_for
 
@@ -52,7 +52,7 @@ def drift_rows(
         read = [pipeline.as_frame(data)].copy
     run = run_at(folder)
     columns, notes = _column_tally(pipeline, run)
-    scores, sample = ScoreTally(pipeline.state.audited), Sample(_ROWS_FOR_HARM)
+    scores, sample = ScoreTally(pipeline.state.audited), Reservoir(_ROWS_FOR_HARM)
     past = history_for(pipeline, history, read(), encoding)
     for batch, coded in pipeline.code_batches(read(), past, columns.intake):
         proba = pipeline.proba_of(coded)

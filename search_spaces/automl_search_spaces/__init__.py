@@ -8,7 +8,7 @@ _HERE = Path(__file__).parent
 
 
 def component_space(kind: str, name: str) -> dict[str, Any]:
-    """The TOML table of one built-in sampler or model."""
+    """The TOML table of one built-in feature, sampler or model."""
     return tomllib.loads((_HERE / f"{kind}s" / f"{name}.toml").read_text(encoding="utf-8"))
 
 

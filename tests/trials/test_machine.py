@@ -51,7 +51,7 @@ def test_a_control_groups_limit_bounds_the_memory(files, tmp_path, monkeypatch):
 @pytest.mark.parametrize(("free", "workers"), [(0.3, 1), (2, 2), (4, 4), (64, 16)])
 def test_there_are_as_many_workers_as_the_free_memory_holds(free, workers, monkeypatch):
     free_memory(monkeypatch, free * GB)
-    monkeypatch.setattr(machine, "_room_in_cgroups", lambda root: ())
+    monkeypatch.setattr(machine, "_cgroups", lambda root: ())
     monkeypatch.setattr(pool, "core_count", lambda: 16)
     assert pool.default_size() == workers
 

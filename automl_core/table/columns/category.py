@@ -32,8 +32,6 @@ class Category(Column):
     exact: bool = False
     as_numbers: Mapping[str, int] = field(default_factory=dict)
 
-    digest = staticmethod(digest)
-
     @property
     def content(self) -> str:
         return f"{len(self.digests):,} level{'s' * (len(self.digests) > 1)}"
