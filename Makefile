@@ -4,6 +4,8 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 # The tests start hundreds of workers, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
+# pip would take a minute to compile every module. Importing these compiles those that a search uses.
+LIBRARIES = imblearn, lightgbm, matplotlib.figure, optuna, pandas, torch, xgboost
 
 .PHONY: install demo test lint format test-newest test-lowest
 
@@ -11,7 +13,8 @@ install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -c 'import $(LIBRARIES)'
 	touch $@
 
 demo: install
