@@ -24,8 +24,9 @@ _SOFT_SHARE = 0.15  # Of the budget, at least, so that a very low forecast cuts 
 _IMPORT_SECONDS = 3.0  # A worker may first have to import the model's library.
 _LEAST_TRAINING_SHARE = 0.5  # Of the time left, however long scoring is expected to take.
 _HARD_FACTOR, _HARD_SECONDS = 1.5, 1.0  # Beyond the soft limit, to predict and score.
-# However little time is left, a run's first trial has these: a late result is better than none.
-_FIRST_SOFT_SECONDS, _FIRST_HARD_SECONDS = 2.5, 4.0
+# A late result is better than none. So a run's first trial is not asked to stop until the search is
+# this old, when its library has been imported, and is not killed until it has had so long.
+_FIRST_DEADLINE, _FIRST_HARD_SECONDS = 3.0, 4.0
 
 # The rows that a fold trains on.
 _ALWAYS_WORTH_TRAINING_ON = 30_000  # So few are quick, however few of them are rare.
@@ -121,7 +122,8 @@ class Budget:
         latest = self.clock.left if must_finish else left
         hard = min(latest, _HARD_FACTOR * soft + _HARD_SECONDS)
         if alone and not self._has_tried:
-            soft, hard = max(soft, _FIRST_SOFT_SECONDS), max(hard, _FIRST_HARD_SECONDS)
+            soft = max(soft, _FIRST_DEADLINE - self.clock.elapsed)
+            hard = max(hard, _FIRST_HARD_SECONDS)
         return Allotment(candidate, rows, Limits(soft, hard), seconds)
 
     def _most_rows(self, candidate: Candidate) -> int:
