@@ -11,6 +11,7 @@ _PLENTY_IN_A_CLASS = 200
 # Ten folds are made only if every class has this many rows, and the table has at most this many
 # cells for each second of the budget.
 _ENOUGH_IN_A_CLASS, _CELLS_A_SECOND = 20, 5_000
+_LARGE_CELLS_A_SECOND = 60_000  # The same, for a large table to keep five folds.
 # The largest units of each class are placed one at a time, and the rest are dealt out.
 _UNITS_PLACED_SINGLY = 500
 
@@ -21,11 +22,13 @@ def default_folds(y: np.ndarray, columns: int, settings: Settings) -> int:
     More where there is time to spare: the fold models are the pipeline, and each sees more rows.
     """
     counts = np.bincount(y)
-    if len(y) > _MANY_ROWS:
-        return 3 if counts.min() >= _PLENTY_IN_A_CLASS else 5
     cells = len(y) * (columns + 20) * len(counts) / 2 * settings.repeats
-    spare = settings.thorough and cells <= _CELLS_A_SECOND * (settings.seconds or 0)
-    return 10 if spare and counts.min() >= _ENOUGH_IN_A_CLASS and not settings.order else 5
+    seconds = (settings.seconds or 0) if settings.thorough and not settings.order else 0
+    if len(y) > _MANY_ROWS:
+        spare = cells <= _LARGE_CELLS_A_SECOND * seconds
+        return 3 if counts.min() >= _PLENTY_IN_A_CLASS and not spare else 5
+    spare = cells <= _CELLS_A_SECOND * seconds
+    return 10 if spare and counts.min() >= _ENOUGH_IN_A_CLASS else 5
 
 
 def repeated_folds(

@@ -41,7 +41,8 @@ def test_each_class_is_spread_evenly_and_no_fold_is_empty(sizes, folds):
         ((900, 100), {"time_budget": 240, "folds": 4}, 4),
         ((990, 10), {"time_budget": 240}, 5),
         ((45_000, 100), {"time_budget": 120}, 5),
-        ((60_000, 200), {"time_budget": 240}, 3),
+        ((60_000, 200), {"time_budget": 240}, 5),
+        ((400_000, 200), {"time_budget": 120}, 3),
     ],
 )
 def test_the_number_of_folds_suits_the_table_and_the_budget(sizes, options, folds):
