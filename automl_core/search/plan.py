@@ -148,7 +148,7 @@ class Plan:
         if cluster is not None:
             if find_spec("distributed") is None:
                 raise InputError(
-                    'A cluster needs Dask. Install it: pip install "dask[distributed]"'
+                    'A cluster needs Dask. Install it: pip install "imbalanced-automl[dask]"'
                 )
             from automl_core.trials.workers.cluster import ClusterPool
 

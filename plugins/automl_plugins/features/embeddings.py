@@ -22,7 +22,7 @@ def _load(model: str) -> Any:
     """From the files on this machine if they are there, so that predicting needs no network."""
     if find_spec("sentence_transformers") is None:
         raise InputError(
-            'embeddings needs the extra [text]. In the source folder: pip install ".[text]"'
+            'embeddings needs an extra. Install it: pip install "imbalanced-automl[text]"'
         )
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar
