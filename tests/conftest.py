@@ -1,6 +1,9 @@
+from functools import partial
+
 import pytest
 from hypothesis import settings
 
+from automl_core.table.formats import delimited
 from automl_core.trials.workers.debug import DebugPool
 from tests import commands, tables
 
@@ -17,9 +20,11 @@ def pytest_runtest_protocol(item):
         return (yield)
 
 
-@pytest.fixture(scope="session")
-def automl():
-    return commands.automl
+@pytest.fixture
+def read_in_blocks_of(monkeypatch):
+    """Give it a few characters, and a small text file is read in many batches."""
+    monkeypatch.setattr(delimited, "_CHARACTERS_A_COLUMN", 1)
+    return partial(monkeypatch.setattr, delimited, "_CHARACTERS_A_BLOCK")
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,7 @@ def test_a_student_is_one_model_that_scores_as_it_promised(teacher, student):
     assert auc(student, fresh) == pytest.approx(summary["estimate"]["auc"]["value"], abs=0.04)
 
 
-def test_a_student_serves_the_other_commands(student, automl, tmp_path):
+def test_a_student_serves_the_other_commands(student, tmp_path):
     fresh = orders(200, seed=2)
     assert student.evaluate(fresh, fresh["grade"])["estimate"]["auc"]["value"] > 0.8
     assert student.explain(fresh[:20]).abs().mean().idxmax() in ("price", "budget")
@@ -72,16 +72,16 @@ def patients(rows, seed):
     return table.assign(label=np.where(rng.random(rows) < 1 / (1 + np.exp(-logit)), "ill", "well"))
 
 
-def test_the_printed_equation_is_the_pipeline_and_needs_only_its_columns(automl, tmp_path):
+def test_the_printed_equation_is_the_pipeline_and_needs_only_its_columns(tmp_path):
     data, run, small = (
         tables.saved(patients(5000, 0), tmp_path / "t.csv"),
         tmp_path / "run",
         tmp_path / "small",
     )
     options = ("--models", "logistic", "--samplers", "none", "--grid", "--folds", 2, "--jobs", 1)
-    automl("search", data, "--target", "label", "--out", run, *options, "--debug")
+    commands.automl("search", data, "--target", "label", "--out", run, *options, "--debug")
     choices = ("--model", "logistic", "--max-columns", 2, "--time", AT_ONCE)
-    printed = automl("distil", run, "--out", small, *choices).stdout
+    printed = commands.automl("distil", run, "--out", small, *choices).stdout
     assert re.search(r"student \(logistic\) +teacher", printed)
     assert commands.summary(small)["columns_used"] == ["age", "smoker"]
 
@@ -101,10 +101,10 @@ def test_the_printed_equation_is_the_pipeline_and_needs_only_its_columns(automl,
     proba = commands.pipeline(small).predict_proba(new)
     np.testing.assert_allclose(proba[:, 0], 1 / (1 + np.exp(-logit)), atol=1e-6)
 
-    automl("export", small, "--out", tmp_path / "m.onnx")
+    commands.automl("export", small, "--out", tmp_path / "m.onnx")
     np.testing.assert_allclose(run_graph(tmp_path / "m.onnx", new)[0], proba, atol=1e-4)
-    assert "training" in automl("evaluate", small, data).output
-    assert "smoker" in automl("audit", small, "--top", 5).stdout
+    assert "training" in commands.automl("evaluate", small, data).output
+    assert "smoker" in commands.automl("audit", small, "--top", 5).stdout
 
 
 def test_a_student_of_text_reads_words_and_cannot_be_exported(tmp_path):

@@ -47,9 +47,9 @@ def test_a_blend_is_told_to_distil_first(teacher, tmp_path):
     assert "automl distil" in commands.refusal("export", teacher.run_, "--out", tmp_path / "m.onnx")
 
 
-def test_only_an_earlier_export_is_replaced(student, automl, tmp_path):
+def test_only_an_earlier_export_is_replaced(student, tmp_path):
     path = student.export(tmp_path / "model.onnx")
-    assert "level" in automl("export", student.run_, "--out", path).stdout
+    assert "level" in commands.automl("export", student.run_, "--out", path).stdout
     path.write_text("my notes")
     assert "holds something else" in commands.refusal("export", student.run_, "--out", path)
     assert path.read_text() == "my notes"

@@ -8,8 +8,8 @@ import pytest
 from scipy import sparse
 
 from automl_core.errors import InputError
-from automl_core.table import Schema, as_frame, find_column
-from automl_core.table.inference import infer_column
+from automl_core.table import as_frame, find_column
+from tests.table.files import schema_of
 
 COLUMNS = {
     "size": [1.5, None, 3.0],
@@ -23,7 +23,7 @@ ROWS = [list(row) for row in zip(*COLUMNS.values(), strict=True)]
 
 def encoded(X):
     frame = as_frame(X)
-    return Schema(tuple(infer_column(cells) for _, cells in frame.items())).encode(frame)
+    return schema_of(frame).encode(frame)
 
 
 @pytest.mark.parametrize(

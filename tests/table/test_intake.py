@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from automl_core import InputError, InputWarning
 from automl_core.table import Schema
-from automl_core.table.formats import delimited
 from automl_core.table.frames import as_trained
 from tests import commands, tables
 
@@ -186,9 +185,10 @@ def test_what_does_not_fit_is_named(pipeline, new, cells, message):
 
 
 @pytest.mark.parametrize("command", ["predict", "audit", "evaluate"])
-def test_commands_name_a_column_once_for_the_whole_file(run, new, tmp_path, monkeypatch, command):
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_BLOCK", 3_000)
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_COLUMN", 1)
+def test_commands_name_a_column_once_for_the_whole_file(
+    run, new, tmp_path, read_in_blocks_of, command
+):
+    read_in_blocks_of(3_000)
     rows = as_training_wrote(new).assign(decade=None)
     rows.loc[[0, 199], "amount"] = "abc"
     lines = commands.automl(

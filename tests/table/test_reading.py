@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 
 from automl_core.errors import InputError
 from automl_core.table import read_batches, read_table, reading
-from automl_core.table.formats import delimited
 from automl_core.table.inference import infer_column
 from tests.table.files import schema_of, trained_on
 
@@ -97,7 +96,7 @@ def assert_reads_back(path, rows, encoding=None):
 
 
 @pytest.mark.filterwarnings("ignore:Skipped row")
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60)
 @given(table=tables(), data=st.data())
 def test_any_table_reads_back_from_any_text_form(tmp_path_factory, table, data):
     path = tmp_path_factory.mktemp("forms") / "table.csv"
@@ -107,7 +106,7 @@ def test_any_table_reads_back_from_any_text_form(tmp_path_factory, table, data):
     assert_reads_back(path, table[0], encoding if encoding == "cp1252" else None)
 
 
-@settings(max_examples=15, derandomize=True, deadline=None, database=None)
+@settings(max_examples=15)
 @given(table=tables(), title=st.booleans())
 def test_any_table_reads_back_from_excel_and_parquet(tmp_path_factory, table, title):
     rows, folder = table[0], tmp_path_factory.mktemp("forms")
@@ -193,9 +192,8 @@ def test_no_other_cell_changes_what_an_ambiguous_number_means(read, trained, lat
         read(later, trained=trained_on(read(trained)))
 
 
-def test_codes_keep_their_spelling_in_every_batch(read, monkeypatch):
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_BLOCK", 30)
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_COLUMN", 1)
+def test_codes_keep_their_spelling_in_every_batch(read, read_in_blocks_of):
+    read_in_blocks_of(30)
     codes = ["250.00", "250.0"] * 10 + ["V58.11", "E11"] * 10
     frame = read("code,n\n" + "".join(f"{code},{n}\n" for n, code in enumerate(codes)))
     assert frame["code"].tolist() == codes
@@ -217,9 +215,8 @@ def test_each_skipped_row_of_new_rows_is_named(read, rows, skipped):
         assert read(f"a,b\n{rows}", trained=known)["a"].tolist() == [1, 3]
 
 
-def test_a_row_called_total_is_data_unless_it_closes_the_file(read, monkeypatch):
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_BLOCK", 10)
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_COLUMN", 1)
+def test_a_row_called_total_is_data_unless_it_closes_the_file(read, read_in_blocks_of):
+    read_in_blocks_of(10)
     assert len(read("a,b\nx,1\ny,2\nTotal,\nx,3\ny,4\n")) == 5
 
 
@@ -233,9 +230,8 @@ def test_the_row_that_holds_the_target_is_the_header(read):
     assert read("n,class\n1,ok\n2,fraud\n3,ok\n", verbatim=["fraud"]).shape == (3, 2)
 
 
-def test_batches_agree_with_the_whole_table(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_BLOCK", 300)
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_COLUMN", 1)
+def test_batches_agree_with_the_whole_table(tmp_path, monkeypatch, read_in_blocks_of):
+    read_in_blocks_of(300)
     monkeypatch.setattr(reading, "_CELLS_AT_FULL_PRECISION", 100)
     rows = [f'{n % 7}.1,{n % 3},"one\nor, two {n % 2}",01/0{n % 9 + 1}/2024' for n in range(100)]
     path = tmp_path / "table.csv"

@@ -8,7 +8,7 @@ from automl_core.errors import InputError
 from automl_core.settings import Settings
 from automl_core.task.prepare import prepare_task
 
-seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+thorough = settings(max_examples=60)
 
 
 def prepare(y, columns=(), **options):
@@ -22,7 +22,7 @@ def rows_by_class_and_fold(task, repeat=0):
     return pd.crosstab(task.y, task.fold[repeat]).to_numpy()
 
 
-@seeded
+@thorough
 @given(sizes=st.lists(st.integers(2, 40), min_size=2, max_size=6), folds=st.integers(2, 10))
 def test_each_class_is_spread_evenly_and_no_fold_is_empty(sizes, folds):
     task = prepare(np.repeat(range(len(sizes)), sizes), folds=folds)
@@ -49,7 +49,7 @@ def test_the_number_of_folds_suits_the_table_and_the_budget(sizes, options, fold
     assert prepare(np.repeat([0, 1], sizes), **options).n_folds == folds
 
 
-@seeded
+@thorough
 @given(groups=st.integers(2, 60), seed=st.integers(0, 99))
 def test_no_group_is_on_both_sides(groups, seed):
     rng = np.random.default_rng(seed)
@@ -94,7 +94,7 @@ def test_a_large_table_has_fewer_folds_if_rare_rows_are_plenty(rare_rows, folds)
     assert prepare(np.arange(50_001) < rare_rows).n_folds == folds
 
 
-@seeded
+@thorough
 @given(sizes=st.lists(st.integers(1, 50), min_size=3, max_size=15), folds=st.integers(2, 6))
 def test_ordered_folds_only_look_back(sizes, folds):
     order = np.random.default_rng(0).permutation(2 * sum(sizes))
@@ -135,7 +135,7 @@ def test_only_the_recurring_parts_of_the_order_date_are_features():
     assert task.names == ["x", "t (day)", "t (weekday)", "t (hour)"]
 
 
-@seeded
+@thorough
 @given(gap=st.integers(0, 60), folds=st.integers(2, 6), seed=st.integers(0, 9))
 def test_a_fold_trains_on_exactly_the_labels_that_are_older_than_the_gap(gap, folds, seed):
     days = np.random.default_rng(seed).integers(0, 365, 600)

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from scipy.stats import ks_2samp
 
-from automl_core.table.formats import delimited
 from tests import commands, tables
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
@@ -79,9 +78,8 @@ def test_scores_are_those_of_predict_beside_those_of_the_held_out_rows(run, pipe
     assert scores["flag_rate"]["training"] == pytest.approx(confusion[:, 0].sum() / confusion.sum())
 
 
-def test_the_command_streams_and_exits_3_on_drift(run, pipeline, rows, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_BLOCK", 3_000)
-    monkeypatch.setattr(delimited, "_CHARACTERS_A_COLUMN", 1)
+def test_the_command_streams_and_exits_3_on_drift(run, pipeline, rows, tmp_path, read_in_blocks_of):
+    read_in_blocks_of(3_000)
     assert (
         "are like" in commands.automl("drift", run, tables.saved(rows, tmp_path / "a.csv")).stdout
     )
