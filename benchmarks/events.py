@@ -15,18 +15,21 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from benchmarks.ours import automl
-from benchmarks.suite import CACHE, cached
+from benchmarks.ours import automl, held_out
+from benchmarks.peers import run_peer
+from benchmarks.suite import CACHE, TARGET, Split, cached, ranking_scores
 
 WAYS = ("history", "plain", "plain-categorical", "ordered", "ordered-categorical")
+PEERS = ("autogluon", "flaml_by_time")
 _MONEY_TABLE, _AMOUNT, _REVIEW_COST, _REVIEWS_A_DAY = "handbook_fraud", "TX_AMOUNT", 10, 100
 
 
-def split(suite: Path, name: str, about: dict[str, Any], folder: Path) -> None:
+def split(suite: Path, name: str, about: dict[str, Any], folder: Path, share: float) -> None:
     """Write `train`, `between` (the rows of the label delay) and `test` as Parquet."""
     if (folder / "test.parquet").exists():
         return
     table = pd.read_csv(suite / f"{name}.csv.gz", parse_dates=[about["order"]])
+    table = table.sort_values(about["order"], kind="stable").head(round(share * len(table)))
     time = table[about["order"]]
     cut = time.quantile(0.75)
     ripe = time < cut - pd.Timedelta(about["label_delay"].replace("d", "D"))
@@ -70,6 +73,20 @@ def measure(way: str, about: dict[str, Any], folder: Path, budget: float) -> dic
     }
 
 
+def measure_peer(peer: str, about: dict[str, Any], folder: Path, budget: float) -> dict[str, Any]:
+    own = Split(folder)
+    for path in (own.train, own.test):
+        rows = pd.read_parquet(path.with_suffix(".parquet"))
+        rows.rename(columns={about["target"]: TARGET}).to_csv(path, index=False)
+    found, y = run_peer(peer, own, budget, about["order"]), held_out(own)[1]
+    scores = ranking_scores(y, found["proba"])
+    return {
+        "later_map": scores["map"],
+        "later_auc": scores["auc"],
+        "seconds": float(found["seconds"]),
+    }
+
+
 def total_costs(about: dict[str, Any], folder: Path) -> dict[str, float]:
     """Reviews plus missed amounts in the later quarter, when each day's list is reviewed."""
     test, priced = pd.read_parquet(folder / "test.parquet"), folder / "money"
@@ -95,18 +112,20 @@ def total_costs(about: dict[str, Any], folder: Path) -> dict[str, float]:
 
 @click.command(help=__doc__)
 @click.option("--suite", "folder", type=Path, required=True, help="A folder of tables.")
-@click.option("--ways", default=",".join(WAYS), show_default=True)
+@click.option("--ways", default=",".join(WAYS + PEERS), show_default=True)
+@click.option("--first", "share", type=float, default=1, help="Use only this share, by time.")
 @click.option("--tables", help="Comma-separated names.  [default: all tables of events]")
 @click.option("--time", "seconds", type=float, default=60, show_default=True)
 @click.option("--money", is_flag=True, help="Add the cost of daily reviews.")
-def main(folder, ways, tables, seconds, money) -> None:
+def main(folder, ways, share, tables, seconds, money) -> None:
     manifest = json.loads((folder / "manifest.json").read_text())
     events = [name for name, about in manifest.items() if about["kind"] == "events"]
-    cells, results = f"events/{seconds:g}", []
+    cells, results = f"events/{share:g}-{seconds:g}", []
     for way, name in product(ways.split(","), tables.split(",") if tables else events):
         about, own = manifest[name], CACHE / cells / name
-        split(folder, name, about, own)
-        found = cached(f"{cells}/{name}/{way}", measure, way, about, own, seconds)
+        split(folder, name, about, own, share)
+        run = measure_peer if way in PEERS else measure
+        found = cached(f"{cells}/{name}/{way}", run, way, about, own, seconds)
         results.append({"way": way, "table": name, **found})
     table = pd.DataFrame(results)
     print(table.round(3).to_string(index=False))

@@ -46,7 +46,7 @@ def autogluon(X, y, seconds, scratch, **options):
     return lambda rows: predictor.predict_proba(rows).sort_index(axis=1).to_numpy(), validation
 
 
-def flaml(X, y, seconds, scratch):
+def flaml(X, y, seconds, scratch, **options):
     from flaml import AutoML
 
     def fit(X, y, **options):
@@ -59,7 +59,7 @@ def flaml(X, y, seconds, scratch):
         best = {search.best_estimator: search.best_config}
         return fit(X, y, estimator_list=list(best), starting_points=best, max_iter=1).predict_proba
 
-    search = fit(X, y, time_budget=seconds)
+    search = fit(X, y, time_budget=seconds, **options)
     return search.predict_proba, partial(cross_validated, refit, X, y)
 
 
@@ -88,13 +88,14 @@ PEERS = {
     "autogluon_stacked": partial(autogluon, presets="best"),
     "autogluon_medium": partial(autogluon, presets="medium"),
     "flaml": flaml,
+    "flaml_by_time": partial(flaml, split_type="time"),
     "balanced_forest": balanced_forest,
 }
 
 
-def main(peer: str, folder: str, seconds: str, out: str) -> None:
-    split = Split(Path(folder))
-    X, test = pd.read_csv(split.train), pd.read_csv(split.test).drop(columns=TARGET)
+def main(peer: str, folder: str, seconds: str, out: str, *dates: str) -> None:
+    split, read = Split(Path(folder)), partial(pd.read_csv, parse_dates=list(dates))
+    X, test = read(split.train), read(split.test).drop(columns=TARGET)
     y = X.pop(TARGET)
     with tempfile.TemporaryDirectory() as scratch:
         start = time.perf_counter()

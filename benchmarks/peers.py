@@ -38,11 +38,11 @@ def environment(name: str, installs: list[list[str]]) -> Path:
     return python
 
 
-def run_peer(peer: str, split: Split, seconds: float) -> dict[str, np.ndarray]:
-    """Return the peer's test probabilities, validation predictions and timings."""
+def run_peer(peer: str, split: Split, seconds: float, *dates: str) -> dict[str, np.ndarray]:
+    """The peer's test probabilities, validation predictions and timings. `dates` are columns."""
     cell = split.folder / f"{peer}-{seconds:g}.npz"
     if not cell.exists():
-        arguments = [peer, split.folder, str(seconds), cell]
+        arguments = [peer, split.folder, str(seconds), cell, *dates]
         subprocess.run(
             [interpreter(peer), "-m", "benchmarks.peer_fit", *arguments],
             cwd=Path(__file__).parent.parent,
