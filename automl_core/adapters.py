@@ -1,6 +1,5 @@
 """Make learners of scikit-learn classifiers, and samplers of imbalanced-learn resamplers."""
 
-import inspect
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from automl_core.errors import SkipTrial
 from automl_core.features import Features
 from automl_core.learning import Context, Fold, Learner, Predictor, Rows, Sampler, draw_by_weight
 from automl_core.specs import ModelSpec, SamplerSpec
+from automl_core.system.signatures import parameters_of
 
 
 def build_learner(spec: ModelSpec, params: Mapping[str, Any]) -> Learner:
@@ -97,7 +97,7 @@ class ClassifierLearner:
         estimator = fresh_copy(self.estimator, context)
         options = {}
         if rows.weight is not None:
-            if "sample_weight" in inspect.signature(estimator.fit).parameters:
+            if "sample_weight" in parameters_of(estimator.fit):
                 options["sample_weight"] = rows.weight
             else:
                 rows = rows.take(draw_by_weight(rows.weight))

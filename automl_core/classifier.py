@@ -40,7 +40,7 @@ from automl_core.workflows.progress import show_progress, show_status
 from automl_core.workflows.retune import retune
 from automl_core.workflows.search import Session, search
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 @methods_name_parameters

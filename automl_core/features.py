@@ -221,7 +221,7 @@ class Features:
         day = None if self.order_day is None else self.order_day[rows]
         return type(self)(self.native[rows], self.encoder, texts, day)
 
-    def append(self, *others: "Features") -> Self:
+    def append(self, *others: Features) -> Self:
         """These rows with the others' columns after their own, in both views."""
         if not others:
             return self.like(self.native)

@@ -246,7 +246,7 @@ def _parse_parameter(name: str, entry: Any) -> Parameter:
         return Fixed(options.pop("fixed"), **options)
     except InputError as error:
         raise InputError(f"Parameter {name!r}: {error}") from None
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise InputError(
             f"Parameter {name!r} must be a value, {{float = [low, high]}}, {{int = [low, high]}} "
             f"or {{choice = [...]}}, not {entry!r}."

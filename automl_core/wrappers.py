@@ -92,7 +92,7 @@ class SelectsColumns:
             Fold(_on_columns(fold.train, kept), fold.watch and _on_columns(fold.watch, kept))
             for fold, kept in zip(folds, chosen, strict=True)
         ]
-        return list(map(OnColumns, self.learner.fit_folds(narrow, context), chosen))
+        return list(map(OnColumns, self.learner.fit_folds(narrow, context), chosen, strict=True))
 
     def _choose(self, rows: Rows, context: Context) -> np.ndarray:
         ranked = ranked_columns(rows, context.n_classes, self.gains)

@@ -2,38 +2,34 @@
 
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.suite import CACHE, Split
 
-# Each inner list is one `pip install`. Torch goes first, or AutoGluon brings a CUDA build.
 INSTALLS = {
-    "autogluon": [
-        ["torch==2.13.0"],
-        ["autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3"],
-    ],
-    "flaml": [["flaml[automl]==2.8.0"]],
-    "balanced_forest": [],
+    "autogluon": "autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3",
+    "flaml": "flaml[automl]==2.8.0",
+    "balanced_forest": None,
 }
+PEERS_PYTHON = "python3.13"  # The newest that AutoGluon installs on.
 
 
 def interpreter(peer: str) -> Path:
     """That of the peer's library, which its presets share."""
     library = next(name for name in INSTALLS if peer.startswith(name))
-    return environment(library, INSTALLS[library]) if INSTALLS[library] else Path(sys.executable)
+    package = INSTALLS[library]
+    return environment(library, package, PEERS_PYTHON) if package else Path(sys.executable)
 
 
-def environment(name: str, installs: list[list[str]]) -> Path:
-    """The interpreter of a cached environment that holds only these packages."""
+def environment(name: str, package: str, base: str = sys.executable) -> Path:
+    """The interpreter of a cached environment that holds only this package."""
     home = CACHE / "envs" / name
     python, ready = home / "bin" / "python", home / "ready"
     if not ready.exists():
-        venv.create(home, with_pip=True)
-        for packages in installs:
-            subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+        subprocess.run([base, "-m", "venv", home], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", package], check=True)
         ready.touch()
     return python
 

@@ -18,18 +18,21 @@ import joblib
 import pandas as pd
 import pytest
 
-from tests.commands import automl, pipeline, trials
+from tests.commands import automl, pipeline, refusal, trials
 
 STORED = Path(__file__).with_name("stored") / "format-1"
 ROWS = STORED / "every-kind.csv"
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-PLUGINS = pytest.param(
-    "plugins",
-    marks=pytest.mark.skipif(
-        sys.version_info[:2] != (3, 11), reason="a plugin's code opens only in its own Python"
-    ),
-)
+
+
+@pytest.fixture(params=["wrappers", "plugins"])
+def name(request, tmp_path, monkeypatch):
+    """Python 3.11 compiled the plugins in these files, so they are imported from their source."""
+    shutil.copy(STORED / "plugins.py.txt", tmp_path / "own.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    yield request.param
+    sys.modules.pop("own", None)
 
 
 def check_predictions(loaded, name):
@@ -43,7 +46,6 @@ def unpacked(name, folder):
     return folder
 
 
-@pytest.mark.parametrize("name", ["wrappers", PLUGINS])
 def test_a_pipeline_gives_its_recorded_predictions_in_python_and_by_command(name):
     file = STORED / f"{name}.joblib"
     check_predictions(joblib.load(file), name)
@@ -51,7 +53,6 @@ def test_a_pipeline_gives_its_recorded_predictions_in_python_and_by_command(name
     pd.testing.assert_frame_equal(written, pd.read_csv(STORED / f"{name}.csv"), atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["wrappers", PLUGINS])
 def test_a_run_folder_serves_every_command(name, tmp_path):
     run = unpacked(name, tmp_path / "run")
     check_predictions(pipeline(run), f"{name}-run")
@@ -67,7 +68,11 @@ def test_a_run_folder_serves_every_command(name, tmp_path):
     assert [each["status"] for each in trials(run)] == ["complete"] * (before + 1)
 
 
-@pytest.mark.skipif(pd.__version__ < "3", reason="it holds a DataFrame of pandas 3")
+def test_code_from_another_python_is_never_run_and_its_source_is_asked_for(tmp_path):
+    assert "own.py" in refusal("predict", STORED / "plugins.joblib", ROWS)
+    assert "PYTHONPATH" in refusal("leaderboard", unpacked("plugins", tmp_path / "run"))
+
+
 def test_a_pickled_search_predicts_and_retunes(tmp_path, monkeypatch):
     search = joblib.load(STORED / "classifier.joblib")
     check_predictions(search, "classifier")

@@ -42,7 +42,7 @@ def read_splits(cv: Any, X: Any, table: pd.DataFrame, settings: Settings) -> lis
 def _split(pair: Any, number: int, rows: int) -> Split:
     try:
         train, validation = (_mask(np.asarray(side), rows) for side in pair)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(
             f"Split {number} of cv is not a pair of training and validation rows. Give each as "
             f"positions from 0 to {rows - 1}, with none repeated, or as a mask of {rows} booleans."

@@ -47,6 +47,11 @@ def main() -> None:
     # `--time` covers the whole process. So far it has only computed, so CPU time is its age.
     started = time.monotonic() - time.process_time()
     prepare_process()
-    # Or the exit would spend some of `--time` looking for garbage among all that was imported.
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     sys.exit(automl(obj=started))
+
+
+def _skip_last_collection() -> None:
+    """Or the exit would spend some of `--time` looking for garbage among all that was imported."""
+    if "triton" not in sys.modules:  # This part of torch would print all that is left as leaks.
+        gc.freeze()

@@ -52,7 +52,7 @@ def audit(source: Path, data: Path | None, out: Path | None, **choices: Any) -> 
         click.echo(printable(" ".join([f"Wrote {len(table):,} rows to {out}.", *notes])), err=True)
 
 
-def _print_list(table: "pd.DataFrame") -> None:
+def _print_list(table: pd.DataFrame) -> None:
     classes = table.attrs["classes"]
     many = len(classes) > _CLASSES_NAMED
     sought = f"in one of the {len(classes)} rarer classes" if many else " or ".join(classes)

@@ -13,7 +13,7 @@ _TOP_ROWS = 8
 _NAMES_SHOWN = 12
 
 
-def print_closing(facts: "Facts") -> None:
+def print_closing(facts: Facts) -> None:
     from automl_core.report.estimate import known_and_new_tables
     from automl_core.runs.leaderboard import BLEND
 

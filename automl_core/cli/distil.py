@@ -38,7 +38,7 @@ def distil(run_folder: Path, out: Path, **choices: Any) -> None:
     _print_comparison(student, [workflow.seconds_a_row(each) for each in (student, teacher)])
 
 
-def _print_comparison(run: "Run", seconds: list[float]) -> None:
+def _print_comparison(run: Run, seconds: list[float]) -> None:
     from automl_core.report.parts import Interval
     from automl_core.runs.equation import FILE_NAME
 

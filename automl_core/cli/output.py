@@ -52,7 +52,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def print_titled(tables: Iterable["Table"]) -> None:
+def print_titled(tables: Iterable[Table]) -> None:
     """Tables of a page, with their cells as the page shows them."""
     from automl_core.report.parts import cell_text
 
@@ -85,7 +85,7 @@ def print_scores(result: Mapping[str, Any]) -> None:
     print_table(["class", *keys], classes)
 
 
-def write_csv(batches: Iterable["pd.DataFrame"], out: Path | None) -> None:
+def write_csv(batches: Iterable[pd.DataFrame], out: Path | None) -> None:
     """To standard output or to a file, which replaces only an earlier output of the same kind."""
     from automl_core.system.spreadsheet import csv_bytes
 

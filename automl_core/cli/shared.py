@@ -31,7 +31,7 @@ class OneLineErrors(cloup.Group):
         try:
             with as_command(), _warnings_as_lines():
                 return super().invoke(ctx)
-        except (click.exceptions.NoArgsIsHelpError, BrokenPipeError):  # Click deals with these.
+        except click.exceptions.NoArgsIsHelpError, BrokenPipeError:  # Click deals with these.
             raise
         except click.UsageError as error:
             command = (error.ctx or ctx).command_path
@@ -76,7 +76,7 @@ def warn_of_problems(registry: Registry) -> Registry:
     return registry
 
 
-def open_run(folder: Path) -> "Run":
+def open_run(folder: Path) -> Run:
     from automl_core.runs.folder import Run  # Too slow to import for `--help`.
 
     return Run.open(folder)

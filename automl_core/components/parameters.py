@@ -3,13 +3,13 @@
 Boosters accept any keyword and ignore those that they do not know, so a trial would not tell.
 """
 
-import inspect
 from collections.abc import Mapping
 from typing import Any
 
 from automl_core.components.registry import Registry
 from automl_core.errors import InputError, unknown_name
 from automl_core.specs import FeatureSpec, ModelSpec, SamplerSpec, TunableSpec
+from automl_core.system.signatures import parameters_of
 
 _SECTIONS: dict[str, type[TunableSpec]] = {
     "features": FeatureSpec,
@@ -67,7 +67,7 @@ def _parameter_names(spec: TunableSpec) -> dict[str, str] | None:
         target = spec.load()
         if hasattr(target, "parameter_names"):
             return dict(target.parameter_names())
-        parameters = inspect.signature(target).parameters
+        parameters = parameters_of(target)
     except Exception:
         return None
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):

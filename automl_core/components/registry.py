@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import pluggy
 
 from automl_core import hooks
 from automl_core.errors import InputError, describe, describe_with_place, unknown_name
 from automl_core.specs import FeatureSpec, MetricSpec, ModelSpec, SamplerSpec, Spec
+from automl_core.system.pickling import PLUGIN_PREFIX
 
 DISTRIBUTION = "imbalanced-automl"
 _HOOKS = {
@@ -24,8 +25,7 @@ _HOOKS = {
     "automl_metrics": MetricSpec,
 }
 
-AnySpec = TypeVar("AnySpec", bound=Spec)
-LocalPlugin = str | os.PathLike[str] | ModuleType | Spec
+type LocalPlugin = str | os.PathLike[str] | ModuleType | Spec
 
 
 @dataclass(frozen=True)
@@ -89,11 +89,11 @@ class Registry:
             added[key] = entry
         self.entries |= added
 
-    def all(self, kind: type[AnySpec]) -> dict[str, AnySpec]:
+    def all[AnySpec: Spec](self, kind: type[AnySpec]) -> dict[str, AnySpec]:
         specs = (entry.spec for entry in self.entries.values())
         return {spec.name: spec for spec in specs if isinstance(spec, kind)}
 
-    def get(self, kind: type[AnySpec], name: str) -> AnySpec:
+    def get[AnySpec: Spec](self, kind: type[AnySpec], name: str) -> AnySpec:
         specs = self.all(kind)
         for known, spec in specs.items():
             if known == name or (name not in specs and known.casefold() == name.casefold()):
@@ -143,7 +143,7 @@ def _local_entries(plugin: LocalPlugin | Entry) -> list[Entry]:
 
 
 def _run_file(path: Path) -> ModuleType:
-    name = f"_automl_plugin_{path.stem}"
+    name = PLUGIN_PREFIX + path.stem
     found = importlib.util.spec_from_file_location(name, path)
     if not path.is_file() or found is None or found.loader is None:
         raise InputError("Give the path of a .py file.")

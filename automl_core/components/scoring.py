@@ -1,12 +1,11 @@
 """One way to call any metric, whatever it takes."""
 
-import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,11 +13,10 @@ from automl_core.errors import describe
 from automl_core.learning import draw_by_weight
 from automl_core.specs import MetricSpec
 from automl_core.system.cores import core_count
+from automl_core.system.signatures import parameters_of
 
 # For a function that takes no weights: enough repeated rows to stand in for them.
 _ROWS_FOR_WEIGHTS = 20_000
-
-Scored = TypeVar("Scored")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +109,7 @@ class Metric:
 
     @cached_property
     def _takes_weights(self) -> bool:
-        return "sample_weight" in inspect.signature(self._function).parameters
+        return "sample_weight" in parameters_of(self._function)
 
 
 @dataclass(frozen=True)
@@ -138,7 +136,7 @@ def score(metrics: Iterable[Metric], rows: Predictions) -> Scores:
     return scores
 
 
-def on_all_cores(scorer: Callable[[Any], Scored], items: Iterable[Any]) -> list[Scored]:
+def on_all_cores[Scored](scorer: Callable[[Any], Scored], items: Iterable[Any]) -> list[Scored]:
     """Sorting and summing release the GIL. Only a few `items` are drawn at a time."""
     import joblib  # Workers import this module, and start sooner without it.
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import cloudpickle
 import numpy as np
 
 from automl_core.distilling.lessons import label_lesson
@@ -18,6 +17,7 @@ from automl_core.interfaces.teaching import Lesson, Student
 from automl_core.learning import Context, Predictor
 from automl_core.pipeline import Pipeline
 from automl_core.prediction.added import FittedStep, Views
+from automl_core.system import pickling
 from automl_core.task.task import Task
 from automl_core.trials.trial import checked_proba
 from automl_core.wrappers import OnColumns
@@ -99,7 +99,7 @@ class Course:
                 predictor = OnColumns(predictor, columns)
             elif not set(self._task.texts) <= set(names):
                 steps = []
-        model, proba = cloudpickle.dumps(predictor), self._predict_held_out(predictor)
+        model, proba = pickling.dumps(predictor), self._predict_held_out(predictor)
         return Graduate(model, proba, steps, names, len(lesson), time.monotonic() - started)
 
     def _predict_held_out(self, predictor: Predictor) -> np.ndarray:

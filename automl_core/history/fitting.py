@@ -45,7 +45,7 @@ def with_history(
     outline = _outline(task, source.entities, reader, events)
     segments = [Segment.of(events)]
     past = Past(outline, segments, segments[0].events.take(_spread(len(events))))
-    lull = float(np.diff(np.sort(task.time)).max())  # type: ignore[arg-type]
+    lull = float(np.diff(np.sort(np.asarray(task.time))).max())
     recall = Recall(reader, outline, [_fitted(spec, past) for spec in specs], lull)
 
     schema = replace(schema, recalled=_sources(recall, segments[0], schema))

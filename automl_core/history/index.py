@@ -56,7 +56,7 @@ class Steps(NamedTuple):
         return self.scale * (np.sinh(steps / _STEPS_SQUASHED) if self.squashed else steps / _STEPS)
 
 
-Measure = Labelled | Filled | Steps
+type Measure = Labelled | Filled | Steps
 
 
 def grouped(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -114,7 +114,7 @@ class Track:
             if isinstance(measure, Labelled):
                 change = (measure.of_labels(new) - measure.of_labels(old))[order]
                 if change.any():
-                    steps = np.cumsum(np.append(0, change), dtype=running.dtype)
+                    steps = np.cumulative_sum(change, dtype=running.dtype, include_initial=True)
                     sums[measure] = running + np.repeat(steps, lengths)
         return replace(self, sums=sums)
 

@@ -67,11 +67,11 @@ class Finding(NamedTuple):
 class HistoryFeature(Protocol):
     """The target of a `FeatureSpec` with `needs="history"`. It must pickle, and keep no rows."""
 
-    def fit(self, past: "Past") -> Self:
+    def fit(self, past: Past) -> Self:
         """Choose windows and columns, given the past of a sample of the training rows."""
         ...
 
-    def findings(self, past: "Past") -> Iterable[Finding]:
+    def findings(self, past: Past) -> Iterable[Finding]:
         """The same columns in the same order, whichever rows `past` is about."""
         ...
 
@@ -92,7 +92,7 @@ class Past:
         """The rows' own values."""
         return self._rows.numbers[name]
 
-    def of(self, *columns: str) -> "Trail":
+    def of(self, *columns: str) -> Trail:
         """For each row, the earlier events that share these columns' values. With none, all."""
         return Trail(self, columns)
 

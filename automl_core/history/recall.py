@@ -1,12 +1,10 @@
 """Making history's columns. This one piece of code serves training, files and single events."""
 
-import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-import cloudpickle
 import numpy as np
 
 from automl_core.errors import InputError, describe
@@ -14,6 +12,7 @@ from automl_core.history.events import Events
 from automl_core.history.index import Segment
 from automl_core.history.past import Finding, HistoryFeature, Outline, Past
 from automl_core.history.reader import EventReader
+from automl_core.system import pickling
 from automl_core.system.cores import core_count
 
 # Enough for look-ups in order to pay, and few enough for a batch to take some 200 MB.
@@ -77,14 +76,14 @@ class Recall:
         return {
             "reader": self.reader.to_state(),
             "outline": asdict(self.outline),
-            "features": cloudpickle.dumps(list(self.features)),
+            "features": pickling.dumps(list(self.features)),
             "lull": self.lull,
         }
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         try:
-            features = pickle.loads(state["features"])
+            features = pickling.loads(state["features"])
         except (ImportError, AttributeError) as error:
             raise InputError(
                 f"This pipeline's history columns cannot be opened ({describe(error)}). "

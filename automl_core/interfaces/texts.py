@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from automl_core.system.cache import SharedCache
 _BLOCK = 512
 _ROWS_TO_MEASURE = 500
 _PARTS = ("codes", "content", "bounds")
-
-Result = TypeVar("Result")
 
 
 class TextUse(Enum):
@@ -68,7 +66,7 @@ class Texts:
         used, places = np.unique(self.codes, return_inverse=True)
         return [self.pool[code] for code in used.tolist()], places
 
-    def shared(self, function: Callable[[list[str]], Result]) -> tuple[Result, np.ndarray]:
+    def shared[Result](self, function: Callable[[list[str]], Result]) -> tuple[Result, np.ndarray]:
         """`function` of a list that holds these rows' texts, and each row's place in that list.
 
         Folds share the result, so the list may hold other texts too: learn nothing from it.

@@ -1,6 +1,5 @@
 """The columns that fitted feature steps add to a fold's view of some rows."""
 
-import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Self
@@ -10,6 +9,7 @@ import numpy as np
 from automl_core.features import LARGEST, Encoder, Features
 from automl_core.interfaces.coded import Coded
 from automl_core.interfaces.feature_steps import ColumnMaker, NewColumns
+from automl_core.system import pickling
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +31,11 @@ class FittedStep:
         return Features(native, self.encoder)
 
     def to_stored(self) -> bytes:
-        import cloudpickle
-
-        return cloudpickle.dumps({"maker": self.maker, "encoder": asdict(self.encoder)})
+        return pickling.dumps({"maker": self.maker, "encoder": asdict(self.encoder)})
 
     @classmethod
     def from_stored(cls, stored: bytes) -> Self:
-        plain = pickle.loads(stored)
+        plain = pickling.loads(stored)
         return cls(plain["maker"], Encoder(**plain["encoder"]))
 
 

@@ -1,6 +1,5 @@
 """A pipeline's models, opened and ready to predict."""
 
-import pickle
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -12,6 +11,7 @@ from automl_core.interfaces.coded import Coded
 from automl_core.learning import Predictor
 from automl_core.prediction.added import FittedStep, Views
 from automl_core.prediction.state import Member, PipelineState
+from automl_core.system import pickling
 from automl_core.system.cores import core_count, single_threaded_libraries
 from automl_core.system.versions import installed_version
 
@@ -25,7 +25,7 @@ class Blend:
     def __init__(self, state: PipelineState) -> None:
         self._state = state
         self._predictors: list[list[Predictor]] = [
-            [_opened(pickle.loads, model, member, state.libraries) for model in member.models]
+            [_opened(pickling.loads, model, member, state.libraries) for model in member.models]
             for member in state.members
         ]
         users = {key: member for member in state.members for fold in member.steps for key in fold}

@@ -61,8 +61,8 @@ class Background:
         values, shares = [], []
         for cells, levels in zip(task.X[rows].T, task.levels, strict=True):
             medians, bins = _histogram(cells, weight, most, is_level=levels > 0)
-            counts = np.bincount(y * len(medians) + bins, minlength=task.n_classes * len(medians))
-            counts = counts.reshape(task.n_classes, -1)
+            flat = np.bincount(y * len(medians) + bins, minlength=task.n_classes * len(medians))
+            counts = flat.reshape(task.n_classes, -1)
             smoothed = counts + counts.sum(axis=0) / len(rows)  # One more row, spread as all are.
             values.append(medians)
             shares.append(smoothed / smoothed.sum(axis=1, keepdims=True))

@@ -1,6 +1,5 @@
 """A distilled pipeline: one model, which may read only a few of the run's columns."""
 
-import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -12,6 +11,7 @@ from automl_core.features import Encoder
 from automl_core.prediction.added import FittedStep
 from automl_core.prediction.state import PipelineState
 from automl_core.recipe.calibrate import Calibration
+from automl_core.system import pickling
 from automl_core.table.columns import Date
 
 
@@ -30,7 +30,7 @@ class SingleModel:
         steps = [FittedStep.from_stored(state.steps[key]) for key in member.steps_of(0)]
         encoder = reduce(Encoder.joined, (step.encoder for step in steps), own)
         calibrations = [member.calibration, *filter(None, [state.final])]
-        return cls(steps, encoder, pickle.loads(member.models[0]), calibrations)
+        return cls(steps, encoder, pickling.loads(member.models[0]), calibrations)
 
 
 def narrowed(state: PipelineState, names: Sequence[str]) -> PipelineState:

@@ -21,7 +21,7 @@ def read_costs(source: Any) -> dict[str, dict[str, float]]:
     try:
         rows: Mapping[Any, Mapping[Any, Any]] = source
         return {str(true): {str(k): float(v) for k, v in rows[true].items()} for true in rows}
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError):
+    except AttributeError, IndexError, KeyError, TypeError, ValueError:
         raise InputError(
             "The costs must be numbers, with one row per true class and one column per predicted "
             "class, each labelled with its class."

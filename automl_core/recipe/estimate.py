@@ -18,7 +18,7 @@ _Z = 1.96
 _CROSS_VALIDATION_WIDENING = 1.05
 _CELLS_WORTH_THREADS = 50_000
 
-Interval = dict[str, Any]
+type Interval = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,7 @@ class Goal:
 
     @classmethod
     def resolve(
-        cls, objective: Objective, registry: Registry, class_counts: np.ndarray, labels: "Labels"
+        cls, objective: Objective, registry: Registry, class_counts: np.ndarray, labels: Labels
     ) -> Self:
         n_classes = len(class_counts)
         named = sorted(set(map(labels.code_of, objective.positives)))

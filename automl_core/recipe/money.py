@@ -25,7 +25,7 @@ class MoneyCost(Metric):
     review_cost: float
 
     @classmethod
-    def of(cls, positives: list[int], review_cost: float) -> "MoneyCost":
+    def of(cls, positives: list[int], review_cost: float) -> MoneyCost:
         spec = MetricSpec(name="cost", target=cls, takes="labels", maximize=False)
         return cls(spec, positives=positives, review_cost=review_cost)
 

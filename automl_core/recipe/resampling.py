@@ -41,7 +41,7 @@ class Resampler:
         totals = np.bincount(rows.y, rows.weight, self.n_classes)
         self.shares = totals / totals.sum() if keep_shares else None
 
-    def __iter__(self) -> Iterator["Replicate"]:
+    def __iter__(self) -> Iterator[Replicate]:
         rng, n = np.random.default_rng(0), len(self.classes)
         for _ in range(int(np.clip(_CELLS_TO_SCORE // self.rows.proba.size, *_REPLICATES))):
             yield Replicate(

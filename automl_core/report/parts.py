@@ -10,7 +10,7 @@ import numpy as np
 NO_VALUE = "–"
 _MOST_NUMBERED_COLUMNS, _MOST_NUMBERED_ROWS = 20, 30
 
-Numbers = Sequence[float] | np.ndarray
+type Numbers = Sequence[float] | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Part:
     caption: str = ""
 
     @property
-    def table(self) -> "Table":
+    def table(self) -> Table:
         """Its numbers."""
         raise NotImplementedError
 
@@ -78,7 +78,7 @@ class Table(Part):
     sortable: bool = False
 
     @property
-    def table(self) -> "Table":
+    def table(self) -> Table:
         return self
 
 

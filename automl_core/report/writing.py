@@ -25,7 +25,7 @@ from automl_core.system.files import write_bytes
 from automl_core.trials.workers.pool import Pool
 from automl_core.trials.workers.process import JobFailed, Limits
 
-PendingImportances = Callable[[], Importances | None]
+type PendingImportances = Callable[[], Importances | None]
 
 # To draw one more figure, and write the page.
 _SECONDS_TO_RENDER = 0.2

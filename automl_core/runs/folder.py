@@ -24,7 +24,7 @@ from automl_core.runs.trial_files import TrialFiles
 from automl_core.settings import Settings
 from automl_core.system.files import read_json, write_json
 from automl_core.system.integrity import RESTORE, Checksums
-from automl_core.system.pickling import dumps_with_file_names
+from automl_core.system.pickling import dumps_with_file_names, loads
 from automl_core.system.shell import quoted
 from automl_core.task.task import Task
 from automl_core.trials.record import Record
@@ -98,7 +98,7 @@ class Run:
             entries = [(entry.spec, entry.source) for entry in local_plugins]
             self._checksums.write(self.folder / "plugins.pickle", dumps_with_file_names(entries))
 
-    def copy_to(self, other: "Run", steps: Iterable[str] | None = None) -> None:
+    def copy_to(self, other: Run, steps: Iterable[str] | None = None) -> None:
         """Give another folder this run's data and trials, but neither manifest nor outputs.
 
         With `steps`, it gets only those fitted feature steps in place of the trials.
@@ -147,7 +147,7 @@ class Run:
         if not (path.exists() or self._checksums.has(path)):
             return []
         with self.reading(path):
-            return [Entry(*each) for each in pickle.loads(path.read_bytes())]
+            return [Entry(*each) for each in loads(path.read_bytes())]
 
     @cached_property
     def task(self) -> Task:
@@ -157,7 +157,7 @@ class Run:
         with self.reading(folder):
             return Task.load(folder)
 
-    def read_table(self) -> "pd.DataFrame":
+    def read_table(self) -> pd.DataFrame:
         """The user's table, as the search was given it."""
         from automl_core.table import load_table  # Slow, and the workers need not wait.
 
@@ -186,7 +186,7 @@ class Run:
         return replace(held, stake=self.stakes[1][self.task.source_row[held.row]])
 
     @cached_property
-    def stakes(self) -> tuple["Stakes", np.ndarray] | None:
+    def stakes(self) -> tuple[Stakes, np.ndarray] | None:
         """Under `--miss-cost`, how it is read, and its value in each row of the user's table."""
         if (miss_cost := self.settings.objective.miss_cost) is None:
             return None

@@ -25,7 +25,7 @@ BLEND = "blend"
 GROUPS = {"model": ("model",), "sampler": ("sampler",), "pair": ("sampler", "model")}
 _OTHER_HALF = {"model": "sampler", "sampler": "model"}
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from automl_core.components.registry import Registry
 from automl_core.errors import InputError, unknown_name
@@ -34,8 +34,6 @@ _LEAST_SELECTED, _LEAST_NARROWED = 6, 200
 # With so many classes, a model whose time grows with a higher power of them is slow, and as a rule
 # weak too: each class's trees see few of its rows. Its starts then wait behind the quick models'.
 _MANY_CLASSES, _STEEP_EXPONENT, _PRIORITY_LOST = 30, 0.5, 15
-
-Tunable = TypeVar("Tunable", bound=TunableSpec)
 
 
 def read_space(name_or_path: str | Path) -> dict[str, Any]:
@@ -91,7 +89,7 @@ class JointSpace:
         )
 
     def capped(self, caps: Mapping[str, int]) -> Self:
-        def cap(spec: Tunable) -> Tunable:
+        def cap[Tunable: TunableSpec](spec: Tunable) -> Tunable:
             return replace(spec, space={k: each.capped(caps) for k, each in spec.space.items()})
 
         samplers = {name: cap(spec) for name, spec in self.samplers.items()}
@@ -187,7 +185,7 @@ def _table(parent: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     return table
 
 
-def _components(
+def _components[Tunable: TunableSpec](
     kind: type[Tunable],
     registry: Registry,
     names: Sequence[str] | None,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import optuna
@@ -16,8 +16,6 @@ from automl_core.search.study import Point, nearest_point, suggest_point
 # but seldom from several samplers.
 _MODEL_FALLOFF, _SAMPLER_FALLOFF, _PARENT_FALLOFF = 0.6, 0.3, 0.4
 _SHARE_CHANGED = 0.3  # Of a parent's parameters: most of what made it good should stay.
-
-Item = TypeVar("Item")
 
 
 class RankSampler(optuna.samplers.BaseSampler):
@@ -104,7 +102,7 @@ class RankSampler(optuna.samplers.BaseSampler):
         taken = self._rng.permutation(differing)[:changed].tolist()
         return proposal | parent | {key: proposal[key] for key in taken}
 
-    def _draw(
+    def _draw[Item](
         self, ranked: Sequence[Item], falloff: float, costs: Sequence[float] | float = 1.0
     ) -> Item:
         chances = falloff ** np.arange(len(ranked)) / np.asarray(costs)

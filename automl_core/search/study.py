@@ -20,7 +20,7 @@ from automl_core.space import Choice, Float, Int, Parameter
 from automl_core.trials.record import Record
 
 # A trial's parameters by Optuna's names, which tell one model's `depth` from another's.
-Point = dict[str, Any]
+type Point = dict[str, Any]
 
 
 def build_study(records: Iterable[Record], space: JointSpace, goal: Goal) -> optuna.Study:

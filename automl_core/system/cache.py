@@ -6,11 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from automl_core.system.files import write_bytes
-
-Result = TypeVar("Result")
 
 
 def digest(content: bytes) -> str:
@@ -22,7 +20,7 @@ def digest(content: bytes) -> str:
 class SharedCache:
     folder: Path
 
-    def results(self, jobs: Mapping[Any, Callable[[], Result]]) -> list[Result]:
+    def results[Result](self, jobs: Mapping[Any, Callable[[], Result]]) -> list[Result]:
         """Each job's result. A job is known by the `repr` of its key.
 
         Processes that ask for the same jobs divide them: each takes those that no other has begun,
@@ -40,7 +38,7 @@ class SharedCache:
         return [found[key] for key in jobs]
 
 
-def _stored(path: Path, job: Callable[[], Result]) -> Result:
+def _stored[Result](path: Path, job: Callable[[], Result]) -> Result:
     with suppress(Exception):  # What is absent or damaged is worked out again.
         return pickle.loads(path.read_bytes())
     result = job()

@@ -11,8 +11,8 @@ from automl_core.errors import InputError
 
 FORMAT_VERSION = 2
 
-Stored = dict[str, Any]
-Kind = Literal["pipeline", "run"]
+type Stored = dict[str, Any]
+type Kind = Literal["pipeline", "run"]
 
 # Each turns the state of that version into the state of the next.
 _MIGRATIONS: dict[tuple[Kind, int], Callable[[Stored], Stored]] = {}

@@ -77,7 +77,7 @@ class Checksums:
             if self.has(file) and not self.is_intact(file):
                 raise ValueError("its checksum differs")
             yield file
-        except (InputError, PermissionError):  # These have their own cause.
+        except InputError, PermissionError:  # These have their own cause.
             raise
         except Exception as error:
             if file in self._intact and file.exists():

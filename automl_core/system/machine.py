@@ -54,7 +54,7 @@ def visible_gpus() -> list[str]:
         listed = subprocess.check_output(
             command, text=True, stderr=subprocess.DEVNULL, timeout=_SECONDS_TO_LIST_GPUS
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return []
     allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
     if allowed is None:

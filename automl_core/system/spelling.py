@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from automl_core.errors import InputError, SearchError
 
@@ -31,10 +31,6 @@ _LEFT_ALONE = (
     r"(?<![\w-])(?:automl|pip) .*?(?=\. [A-Z]|$)",  # A command to type, to the sentence's end.
 )
 _in_command = ContextVar("in_command", default=False)
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-Class = TypeVar("Class", bound=type)
 
 
 @contextmanager
@@ -60,7 +56,9 @@ def in_python(message: str, verbatim: Iterable[str] = ()) -> str:
     return re.sub("|".join((*map(re.escape, verbatim), *_LEFT_ALONE, _OPTION)), respell, message)
 
 
-def names_parameters(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def names_parameters[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Respell the errors that leave a public function."""
 
     @wraps(function)
@@ -74,7 +72,7 @@ def names_parameters(function: Callable[Arguments, Result]) -> Callable[Argument
     return respelling
 
 
-def methods_name_parameters(cls: Class) -> Class:
+def methods_name_parameters[Class: type](cls: Class) -> Class:
     """`names_parameters` on every public method, so that no new one can be forgotten."""
     for name, member in list(vars(cls).items()):
         if inspect.isfunction(member) and not name.startswith("_"):

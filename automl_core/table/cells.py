@@ -66,7 +66,7 @@ def spellings(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
         return np.zeros(1, dtype=np.intp), [as_text(cells.array[0])]
     try:
         places, distinct = pd.factorize(cells)
-    except (TypeError, NotImplementedError):  # Lists and dictionaries cannot be hashed.
+    except TypeError, NotImplementedError:  # Lists and dictionaries cannot be hashed.
         places, distinct = pd.factorize(np.array([*map(as_text, cells)], dtype=object))
     # Python's floats would spell a float32 0.1 as 0.10000000149.
     values = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct.tolist()
@@ -84,5 +84,5 @@ def typed_objects(cells: pd.Series) -> pd.Series:
     dtype = _OBJECT_TYPES.get(pd.api.types.infer_dtype(cells))
     try:
         return cells.astype(dtype) if dtype else cells
-    except (TypeError, OverflowError):  # Python's integers can be longer than NumPy's.
+    except TypeError, OverflowError:  # Python's integers can be longer than NumPy's.
         return cells

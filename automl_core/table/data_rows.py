@@ -19,7 +19,7 @@ _TOTALS = frozenset(
 )
 
 # By the reason, the rows that were left out. Row 1 is the first below the header.
-Skipped = dict[str, list[int]]
+type Skipped = dict[str, list[int]]
 
 
 def data_rows(tables: Iterable[pa.Table], skipped: Skipped) -> Iterator[pa.Table]:

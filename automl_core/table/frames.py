@@ -90,8 +90,7 @@ def _as_names(given: list[Any]) -> list[str]:
 def _renamed(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     if len(set(names)) < len(names):
         check_distinct(names)
-    # Nothing done to the new frame may reach the caller's. From pandas 3, copy-on-write sees to it.
-    frame = frame.copy(deep=pd.__version__.startswith("2."))
+    frame = frame.copy(deep=False)  # Copy-on-write keeps any change from the caller's frame.
     frame.index = pd.RangeIndex(len(frame))
     if names != frame.columns.tolist():
         frame.columns = names
@@ -144,7 +143,7 @@ def _to_pandas(X: Any) -> pd.DataFrame:
     frame = pd.DataFrame(array, copy=False).infer_objects()
     # Other libraries' frames become arrays, but keep their names.
     names = list(getattr(X, "columns", ()))
-    return frame.set_axis(names, axis="columns") if len(names) == array.shape[1] else frame
+    return frame.set_axis(names, axis="columns") if len(names) == frame.shape[1] else frame
 
 
 def _as_record(row: Any) -> Mapping[Any, Any] | None:

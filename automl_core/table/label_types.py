@@ -21,7 +21,7 @@ def typed_labels(texts: list[str], cells: pd.Series) -> np.ndarray:
     dtype = getattr(dtype, "numpy_dtype", dtype)
     guess = dtype.kind not in "biuf" and cells.attrs.get(FROM_TEXT, False)
     folded = [fold(text) for text in texts]
-    typed = None
+    typed: np.ndarray | None = None
     if dtype.kind == "b" and set(map(level_key, texts)) <= {"0", "1"}:
         typed = np.array([level_key(text) == "1" for text in texts])
     elif guess and set(folded) <= {"true", "false"}:

@@ -2,7 +2,6 @@
 
 import base64
 import math
-import pickle
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -14,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from automl_core.errors import InputError, unknown_name
+from automl_core.system import pickling
 from automl_core.table.cells import GAPS, as_text, fold, spellings
 from automl_core.table.label_types import are_plain, typed_labels
 from automl_core.table.limits import MAX_CLASSES, check_cell_length
@@ -104,7 +104,7 @@ class Labels:
             self,
             classes=self.classes[ranks],
             unlabelled=NO_LABEL if self.unlabelled == NO_LABEL else order.index(self.unlabelled),
-            texts=[self.texts[code] for code in ranks] if self.texts else (),
+            texts=[self.texts[code] for code in ranks.tolist()] if self.texts else (),
             ranks=ranks.tolist(),
         )
 
@@ -151,9 +151,8 @@ class Labels:
         return left_out | {_key(name): code for code, name in enumerate(self.names)}
 
     def to_state(self) -> dict[str, Any]:
-        import cloudpickle  # A label's type may be defined in the user's script.
-
-        pickled = base64.b64encode(cloudpickle.dumps(self.classes)).decode() if self.texts else None
+        # A label's type may be defined in the user's script.
+        pickled = base64.b64encode(pickling.dumps(self.classes)).decode() if self.texts else None
         return {
             "classes": list(self.texts) or self.classes.tolist(),
             "pickled": pickled,
@@ -167,7 +166,7 @@ class Labels:
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         if state.get("pickled"):
-            classes, texts = pickle.loads(base64.b64decode(state["pickled"])), state["classes"]
+            classes, texts = pickling.loads(base64.b64decode(state["pickled"])), state["classes"]
         else:
             classes, texts = np.array(state["classes"], dtype=state["dtype"]), ()
         plain = (state["left_out"], state["unlabelled"], state["missing"])

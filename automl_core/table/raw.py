@@ -12,7 +12,7 @@ from automl_core.table.columns import Column, Date
 
 _LONGEST_GAP = 20  # With room for stray spaces. Longer texts need not be looked at.
 
-CellsOf = Callable[[Column], pd.Series]
+type CellsOf = Callable[[Column], pd.Series]
 
 
 def raw_texts(columns: Sequence[Column], cells_of: CellsOf) -> dict[str, Texts]:

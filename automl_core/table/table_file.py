@@ -13,7 +13,7 @@ from automl_core.table.formats import Request, open_format
 from automl_core.table.names import match_names
 from automl_core.table.trained import Trained
 
-Batch = dict[str, pa.ChunkedArray]
+type Batch = dict[str, pa.ChunkedArray]
 
 
 class TableFile:

@@ -15,7 +15,7 @@ from automl_core.task.source import Source
 
 def on_labels(labels: Labels, cells: pd.Series) -> Iterator[str]:
     places, texts = spellings(cells)
-    counts = np.bincount(places)
+    counts: np.ndarray = np.bincount(places)
     codes = labels.encode(pd.Series(texts))
     blank = np.array([labels.is_gap(text) for text in texts])
     if blank.any():

@@ -130,7 +130,7 @@ def inputs_are_unchanged(subject: Subject) -> None:
     subject.first.maker.columns(subject.rows.X)
     used, fresh = ((r.X.native, r.X.dense, r.y) for r in (subject.rows, plain_rows()))
     require(
-        all(map(_same, used, fresh)),
+        all(map(_same, used, fresh, strict=True)),
         "It changed the rows that it was handed, which other trials share. Work on a copy.",
     )
 

@@ -66,7 +66,7 @@ def inputs_are_unchanged(spec: MetricSpec) -> None:
         arrays = [*args, *options.values()]
         before = copy.deepcopy(arrays)
         value = function(*args, **options)
-        intact.extend(map(np.array_equal, arrays, before))
+        intact.extend(map(np.array_equal, arrays, before, strict=True))
         return value
 
     list(_values(replace(spec, target=watched)))

@@ -22,7 +22,7 @@ from automl_core.testing.samples import LEVELS, awkward_folds, plain_folds, poin
 _SECONDS_PER_POINT = 0.2
 _TOLERANCE = 1e-4
 
-Table = Callable[[], list[Fold]]
+type Table = Callable[[], list[Fold]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ from bdb import BdbQuit
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
-import cloudpickle
 import numpy as np
 
 from automl_core.adapters import build_learner, build_sampler
@@ -19,6 +18,7 @@ from automl_core.recipe.goal import Goal
 from automl_core.recipe.heldout import HeldOut
 from automl_core.recipe.recipe import Calibrated, cross_fit_one
 from automl_core.specs import ModelSpec, SamplerSpec
+from automl_core.system import pickling
 from automl_core.trials.record import Record, kept_share, section
 from automl_core.trials.steps import Step
 from automl_core.trials.workbench import Added, Workbench
@@ -144,7 +144,7 @@ class Trial:
             panels = panels_of(predictors[last], shown, bench.task.class_names)
             record = replace(record, panels=[_plain(asdict(panel)) for panel in panels])
         steps = {each.name: each.stored for fold in by_fold for each in fold}
-        models = [cloudpickle.dumps(each) for each in predictors]
+        models = [pickling.dumps(each) for each in predictors]
         saved = models[-1:] if bench.task.ordered else models
         return Result(replace(record, cost=self.model.cost_of(saved)), proba, models, steps)
 

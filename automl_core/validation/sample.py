@@ -8,7 +8,7 @@ import numpy as np
 
 Z = 1.959963984540054  # 95% of a normal distribution lies within so many deviations.
 
-Figure = dict[str, Any]
+type Figure = dict[str, Any]
 
 
 def figure(value: float, low: float, high: float) -> Figure:

@@ -12,8 +12,8 @@ from automl_core.system.terminal import printable
 if TYPE_CHECKING:
     from automl_core.search.driver import Progress
 
-Report = Callable[["Progress"], None]
-Show = Callable[[str, bool], None]  # Takes a text, and whether it must not be skipped.
+type Report = Callable[[Progress], None]
+type Show = Callable[[str, bool], None]  # Takes a text, and whether it must not be skipped.
 
 _BEFORE_TRIALS = "Reading the table"
 _UPDATES_A_SECOND = 5
@@ -97,7 +97,7 @@ def _notebook_line(first: str) -> Iterator[Show]:
         output.update({"text/plain": ""}, raw=True)
 
 
-def _standing(progress: "Progress") -> str:
+def _standing(progress: Progress) -> str:
     parts = [f"{progress.trials} trial{'' if progress.trials == 1 else 's'}"]
     if math.isfinite(progress.seconds_left):
         parts.insert(0, f"{max(progress.seconds_left, 0):.0f} s left")
@@ -107,7 +107,7 @@ def _standing(progress: "Progress") -> str:
     return ", ".join(parts)
 
 
-def _log(progress: "Progress") -> None:
+def _log(progress: Progress) -> None:
     if (record := progress.latest) and record.seconds:  # Skipped trials get no line.
         score = record.scores.get(progress.metric)
         result = f"{record.status}: {record.reason}" if score is None else f"{score:.3f}"

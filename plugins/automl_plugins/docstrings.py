@@ -3,9 +3,6 @@
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import TypeVar
-
-Estimator = TypeVar("Estimator", bound=type)
 
 # One parameter a line reads best.
 # ruff: noqa: E501
@@ -53,7 +50,9 @@ _MEANINGS = {
 # fmt: on
 
 
-def describes_parameters(**own: tuple[str, str]) -> Callable[[Estimator], Estimator]:
+def describes_parameters[Estimator: type](
+    **own: tuple[str, str],
+) -> Callable[[Estimator], Estimator]:
     """Put a Parameters section in place of `{parameters}`. `own` gives further types and meanings.
 
     Defaults are read from the signature, so they cannot fall out of step with it.

@@ -4,7 +4,6 @@ import signal
 import joblib
 import nbclient
 import nbformat
-import pandas as pd
 import pytest
 
 from automl_core import AutoMLClassifier
@@ -76,7 +75,6 @@ def test_a_log_gets_a_line_for_each_trial_only_when_asked(capsys, verbose, lines
     assert len(re.findall(r"^trial \d planted\+centroid", capsys.readouterr().err, re.M)) == lines
 
 
-@pytest.mark.skipif(pd.__version__ < "3", reason="it holds a DataFrame of pandas 3")
 def test_a_search_that_the_first_release_pickled_is_displayed():
     search = joblib.load(ROOT / "tests/stored/format-1/classifier.joblib")
     assert f"{search.summary_['estimate']['auc']['value']:.3f}" in search._repr_html_()

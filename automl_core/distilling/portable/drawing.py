@@ -35,7 +35,7 @@ class Drawing:
         labels: What the output `label` holds for each class code.
     """
 
-    model: "onnx.ModelProto"
+    model: onnx.ModelProto
     feed: dict[str, np.ndarray]
     labels: np.ndarray
 
@@ -105,12 +105,10 @@ def _labels(pipeline: Pipeline) -> np.ndarray:
     return classes if classes.dtype.kind == "b" else np.array(pipeline.labels.names, object)
 
 
-def _as_model(
-    graph: Graph, feed: Mapping[str, np.ndarray], labels: np.ndarray
-) -> "onnx.ModelProto":
+def _as_model(graph: Graph, feed: Mapping[str, np.ndarray], labels: np.ndarray) -> onnx.ModelProto:
     from onnx import checker, helper, numpy_helper
 
-    def tensor(name: str, dtype: np.dtype, *shape: int) -> "onnx.ValueInfoProto":
+    def tensor(name: str, dtype: np.dtype, *shape: int) -> onnx.ValueInfoProto:
         kind = helper.np_dtype_to_tensor_dtype(dtype)
         return helper.make_tensor_value_info(name, kind, ["rows", *shape])
 

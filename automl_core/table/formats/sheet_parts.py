@@ -19,7 +19,7 @@ _PLACES_A_STORED_BYTE = 5  # A cell takes about 20 bytes, so this is a sheet tha
 # The record with an .xlsb sheet's first and last row, then its first and last column.
 _BINARY_EXTENT = re.compile(rb"\x94\x01\x10(.{4})(.{4})(.{4})(.{4})", re.DOTALL)
 
-Place = tuple[int, int]
+type Place = tuple[int, int]
 
 
 def is_open_document(path: Path) -> bool:

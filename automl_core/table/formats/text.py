@@ -26,7 +26,7 @@ class TextFile:
         self.encoding = _codec(request.encoding or self._detect_encoding(request))
 
     @contextmanager
-    def open(self) -> Iterator["Text"]:
+    def open(self) -> Iterator[Text]:
         # Naming UTF-8 must not turn a byte-order mark into part of the first column's name.
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         try:

@@ -93,7 +93,7 @@ class ClusterPool:
 def _connect(address: str) -> distributed.Client:
     try:
         return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one with: dask scheduler"
         ) from None

@@ -21,7 +21,7 @@ from automl_core.system.cores import thread_variables
 from automl_core.system.files import write_bytes
 from automl_core.system.pickling import dumps_with_file_names
 
-Job = Callable[[Any, float | None], Any]
+type Job = Callable[[Any, float | None], Any]
 
 # A fresh interpreter, because LightGBM hangs after a fork and `__main__` may have no guard.
 _COMMAND = ("-P", "-u", "-c", "from automl_core.trials.workers.serve import main; main()")
@@ -102,7 +102,7 @@ class Worker:
             pickle.dump(message, requests)
             requests.flush()
             value, failure = pickle.load(cast(IO[bytes], self._process.stdout))
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)  # So that its own exit status is the one reported.
             self._end()

@@ -142,5 +142,5 @@ def _fit_cross(
     for block, teachers in enumerate(inner.teachers):
         own = inner.block == block
         train[own] = rates(teachers, cell[own])
-    kept = np.flatnonzero(sizes >= min(_LEAST_ROWS_IN_CELL, sizes.max()))
+    kept = np.flatnonzero(sizes >= min(_LEAST_ROWS_IN_CELL, int(sizes.max())))
     return Cross(parts, keys[kept], rates(slice(None), np.append(kept, len(keys)))), train

@@ -31,9 +31,9 @@ _MOST_PAIRINGS = 6
 _MOST_CLASSES = 3
 
 # The name of a method of `Subject`, and its arguments.
-Question = tuple[Any, ...]
+type Question = tuple[Any, ...]
 # Class codes whose rate is followed, and their usual share to the nearest power of two.
-Sought = tuple[list[int], float]
+type Sought = tuple[list[int], float]
 
 
 @dataclass(frozen=True)

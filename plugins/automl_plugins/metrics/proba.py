@@ -6,7 +6,7 @@ import numpy as np
 
 from automl_core import Sweep
 
-Weights = np.ndarray | None
+type Weights = np.ndarray | None
 
 
 def _one_against_rest(

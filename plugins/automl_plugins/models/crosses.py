@@ -115,4 +115,6 @@ class WithCrosses:
                 watch = replace(watch, X=_widened(watch.X, new.maker.columns(watch.X)))
             widened.append(Fold(train, watch))
             tables.append(new.maker.crosses)
-        return list(map(CrossedPredictor, self.learner.fit_folds(widened, context), tables))
+        return list(
+            map(CrossedPredictor, self.learner.fit_folds(widened, context), tables, strict=True)
+        )

@@ -32,7 +32,7 @@ class ColumnEmbedding(Seeded):
         self.weight = nn.Parameter(torch.zeros(shape.n_folds, shape.n_inputs, d_token))
         tokens = np.where(shape.sources < 0, -1, token_of_column[shape.sources])
         n_tokens = token_of_column.max() + 1
-        n_slots = max(np.bincount(fold + 1, minlength=2)[1:].max() for fold in tokens)
+        n_slots = max(int(np.bincount(fold + 1, minlength=2)[1:].max()) for fold in tokens)
         # Per fold and token, where its inputs are. Spare slots point to a row of zeros at the end.
         slots = np.full((shape.n_folds, n_tokens, max(1, n_slots)), tokens.size)
         for fold, token in np.ndindex(slots.shape[:2]):

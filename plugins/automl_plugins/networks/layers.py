@@ -147,7 +147,7 @@ class BatchNorm(nn.Module):
         if len(groups) <= _MOST_GROUPS:
             return self._normalise_groups(groups, weight, bias).view_as(x)
         parts = (each.split(_MOST_GROUPS) for each in (groups, weight, bias))
-        return torch.cat(list(map(self._normalise_groups, *parts))).view_as(x)
+        return torch.cat(list(map(self._normalise_groups, *parts, strict=True))).view_as(x)
 
     def _normalise_groups(self, groups: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         return torch.group_norm(groups[None], len(groups), weight, bias, self.eps).squeeze(0)

@@ -74,7 +74,7 @@ class FittedNetwork:
             x[: dense.shape[1]] = dense.T
             yield x
 
-    def _run(self, X: Features) -> Iterator["Output"]:
+    def _run(self, X: Features) -> Iterator[Output]:
         import torch
 
         from automl_plugins.networks.layers import torch_threads
@@ -92,7 +92,7 @@ class FittedNetwork:
         return PerceptronArrays.of(self.weights, self.settings)
 
     @cached_property
-    def _network(self) -> "nn.Module":
+    def _network(self) -> nn.Module:
         import torch
 
         from automl_plugins.networks.architectures import ARCHITECTURES

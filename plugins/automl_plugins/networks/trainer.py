@@ -25,7 +25,7 @@ _WATCH_BATCH = 512
 # The learning rate falls to zero over this last share of the time, wherever its schedule stands.
 _COOLDOWN = 0.3
 
-OrderFactory = Callable[[Sequence[Rows], int, np.random.Generator], BatchOrder]
+type OrderFactory = Callable[[Sequence[Rows], int, np.random.Generator], BatchOrder]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def train(
                     if stopper.best_round == epoch:
                         best = trainer.snapshot()
             curves.append(np.stack(losses, axis=1))
-            if stop or not np.isfinite(losses).all():
+            if stop or not np.isfinite(curves[-1]).all():
                 break
         if trainer.watch is None:
             with trainer.evaluating():

@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator
 
 from automl_plugins.samplers.sizes import class_sizes, grown_sizes, shrunk_sizes
 
-Table = tuple[np.ndarray, np.ndarray]
+type Table = tuple[np.ndarray, np.ndarray]
 
 # ADASYN calls it an error when each row's share of a small gap rounds down to nothing, and when a
 # class lies so far from the others that none of its rows is hard. That class is left as it is.

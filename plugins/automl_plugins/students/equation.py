@@ -94,7 +94,7 @@ def _terms(X: Features) -> Equation:
             found.append((column, Equation.VALUE, medians[column]))
         elif not gaps.all():
             counts = np.bincount(cells[~gaps].astype(np.intp))
-            usual, *others = np.argsort(-counts, kind="stable")[: _MOST_LEVELS + 1]
+            usual, *others = np.argsort(-counts, kind="stable")[: _MOST_LEVELS + 1].tolist()
             found += [(column, n, usual) for n in others if counts[n] >= _LEAST_ROWS_IN_LEVEL]
         if gaps.sum() >= _LEAST_ROWS_IN_LEVEL:
             found.append((column, Equation.GAP, 0))

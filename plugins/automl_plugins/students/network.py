@@ -30,7 +30,7 @@ _ROWS_FOR_KNOTS = 20_000
 # A row's result then does not vary with its batch. A few blocks fit in the processor's cache.
 _BLOCK_ROWS, _ROWS_AT_ONCE = 128, 1024
 
-Layer = tuple[np.ndarray, np.ndarray]
+type Layer = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)

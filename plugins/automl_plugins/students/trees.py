@@ -47,7 +47,7 @@ class TreeStudent:
         return _boosted(lesson, context, _QUICK_ROUNDS, _QUICK_LEAVES).feature_importance("gain")
 
 
-def _boosted(lesson: Lesson, context: Context, rounds: int, leaves: int) -> "lightgbm.Booster":
+def _boosted(lesson: Lesson, context: Context, rounds: int, leaves: int) -> lightgbm.Booster:
     """Newton steps on the cross-entropy. No objective of LightGBM's takes many classes' shares."""
     targets, start = outputs_of(lesson.proba), prior_logits(lesson.proba)
     params = {
