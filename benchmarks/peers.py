@@ -8,10 +8,15 @@ import numpy as np
 
 from benchmarks.suite import CACHE, Split
 
+# With a later plum-dispatch AutoGluon skips its fastai network, and FLAML fails on a later
+# scikit-learn.
 INSTALLS = {
-    "autogluon": "autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3",
-    "flaml": "flaml[automl]==2.8.0",
-    "balanced_forest": None,
+    "autogluon": [
+        "autogluon.tabular[lightgbm,catboost,xgboost,fastai]==1.6.3",
+        "plum-dispatch<2.11",
+    ],
+    "flaml": ["flaml[automl]==2.8.0", "scikit-learn<1.10"],
+    "balanced_forest": [],
 }
 PEERS_PYTHON = "python3.13"  # The newest that AutoGluon installs on.
 
@@ -19,17 +24,17 @@ PEERS_PYTHON = "python3.13"  # The newest that AutoGluon installs on.
 def interpreter(peer: str) -> Path:
     """That of the peer's library, which its presets share."""
     library = next(name for name in INSTALLS if peer.startswith(name))
-    package = INSTALLS[library]
-    return environment(library, package, PEERS_PYTHON) if package else Path(sys.executable)
+    packages = INSTALLS[library]
+    return environment(library, packages, PEERS_PYTHON) if packages else Path(sys.executable)
 
 
-def environment(name: str, package: str, base: str = sys.executable) -> Path:
-    """The interpreter of a cached environment that holds only this package."""
+def environment(name: str, packages: list[str], base: str = sys.executable) -> Path:
+    """The interpreter of a cached environment that holds only these packages."""
     home = CACHE / "envs" / name
     python, ready = home / "bin" / "python", home / "ready"
     if not ready.exists():
         subprocess.run([base, "-m", "venv", home], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", package], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
         ready.touch()
     return python
 

@@ -60,7 +60,7 @@ def graph_figures(run: Path, X: pd.DataFrame, scratch: Path) -> dict[str, float]
             feed[each.name] = cells.to_numpy(np.float32)
         spoilt[each.name] = cells
     np.savez(rows, **{name: cells[:, None] for name, cells in feed.items()})
-    python = environment("onnxruntime", "onnxruntime")
+    python = environment("onnxruntime", ["onnxruntime"])
     script = Path(__file__).with_name("graph_alone.py")
     subprocess.run([python, "-I", script, model, rows, out], check=True)
 
