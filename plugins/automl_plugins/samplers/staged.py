@@ -22,7 +22,7 @@ from automl_core import (
 from automl_plugins.samplers.sizes import check_balance
 
 # Yields each stage's row numbers, and is sent the model that was trained on them.
-Plan = Generator[np.ndarray, Predictor]
+type Plan = Generator[np.ndarray, Predictor]
 
 
 class Stage(NamedTuple):
